@@ -1,0 +1,52 @@
+"""Numeric loops, the only code that exists twice, and the choice between the two.
+
+``_kernels.<stage>`` is that stage's module from the chosen back end, imported on first use so
+that a service never loads the training kernels.
+"""
+
+import os
+import warnings
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .compiled import cpu as cpu
+
+
+def _choose_backend() -> str:
+    wanted = os.environ.get("ADABOOST_C_BACKEND", "")
+    if wanted not in ("", "compiled", "python"):
+        raise ImportError(f"ADABOOST_C_BACKEND must be 'compiled' or 'python', not {wanted!r}.")
+    if wanted == "python":
+        return wanted
+    try:
+        import_module(".compiled.cpu", __name__)
+    except ImportError as error:
+        problem = f"adaboost_c's compiled core can't be loaded ({error})"
+        if wanted:
+            raise ImportError(f"ADABOOST_C_BACKEND is 'compiled', but {problem}.") from error
+        warnings.warn(
+            f"{problem}; using the slower NumPy back end. Install a wheel for this platform or "
+            "reinstall with a C compiler. ADABOOST_C_BACKEND=python silences this warning.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+        return "python"
+    return "compiled"
+
+
+backend = _choose_backend()
+
+
+def __getattr__(stage: str) -> ModuleType:
+    if stage.startswith("_") or stage in ("compiled", "fallback"):
+        raise AttributeError(stage)
+    return import_module(
+        f"{__name__}.{'compiled' if backend == 'compiled' else 'fallback'}.{stage}"
+    )
+
+
+def build_info() -> dict[str, str]:
+    """Say which back end runs ("compiled" or "python"), and with which vector instructions."""
+    return {"backend": backend, "simd": __getattr__("cpu").simd()}

@@ -1,0 +1,5 @@
+"""NumPy picks its own vector instructions."""
+
+
+def simd() -> str:
+    return "none"

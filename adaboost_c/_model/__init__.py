@@ -1,0 +1,1 @@
+"""The immutable trained model, and its file."""

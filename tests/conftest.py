@@ -1,0 +1,56 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from adaboost_c import _kernels
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+# Only a run that asks for the fallback may do without the extension.
+FALLBACK_ONLY = os.environ.get("ADABOOST_C_BACKEND") == "python"
+
+
+def switch_to(name, monkeypatch):
+    if name == "compiled":
+        if FALLBACK_ONLY:
+            pytest.skip("ADABOOST_C_BACKEND=python")
+        import adaboost_c._kernels.compiled.cpu  # noqa: F401
+    monkeypatch.setattr(_kernels, "backend", name)
+
+
+@pytest.fixture(params=["compiled", "python"])
+def backend(request, monkeypatch):
+    """Run the test once on each back end."""
+    switch_to(request.param, monkeypatch)
+    return request.param
+
+
+@pytest.fixture
+def compiled(monkeypatch):
+    """Run the test on the compiled back end alone."""
+    switch_to("compiled", monkeypatch)
+
+
+@pytest.fixture
+def each_kernel_set(compiled, monkeypatch):
+    """A generator function that switches to each vector level, then to the fallback."""
+    cpu = _kernels.cpu
+    was_wide = cpu.simd() != "baseline"
+
+    def switch():
+        for name, wide in [("compiled", True), ("compiled", False), ("python", False)]:
+            monkeypatch.setattr(_kernels, "backend", name)
+            cpu.allow_wide(wide)
+            yield f"{name} {_kernels.cpu.simd()}"
+
+    yield switch
+    cpu.allow_wide(was_wide)
