@@ -1,0 +1,1 @@
+"""Time adaboost_c beside its peers: ``python -m benchmarks --help``."""
