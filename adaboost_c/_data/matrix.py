@@ -1,0 +1,49 @@
+"""The two forms in which kernels see X."""
+
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+#: NumPy's dtype kinds for booleans, integers and floats.
+REAL_KINDS = "biuf"
+
+
+@dataclass(frozen=True, eq=False)
+class SparseMatrix:
+    """Compressed columns (``by_column``) or rows. What isn't stored is 0.
+
+    The arrays are contiguous and may be the caller's. ``data`` may hold zeros and NaN.
+    """
+
+    #: float32 or float64.
+    data: NDArray[Any]
+    #: In range, and strictly rising within each column or row.
+    indices: NDArray[np.int32]
+    indptr: NDArray[np.int64]
+    shape: tuple[int, int]
+    by_column: bool
+
+
+#: An array is 2-D, float32 or float64, native and aligned, with any strides, and may be read-only.
+#: NaN is missing. A categorical column holds codes from 0.
+Matrix: TypeAlias = NDArray[Any] | SparseMatrix
+
+
+def is_ready(X: Any) -> bool:
+    """Whether kernels can read X's values as they lie."""
+    return type(X) is np.ndarray and (X.dtype is FLOAT64 or X.dtype is FLOAT32) and X.flags.aligned
+
+
+def fits_float32(array: NDArray[Any]) -> bool:
+    """Whether float32 is sure to hold each value of this real array."""
+    if array.dtype.kind == "f":
+        return array.itemsize <= 4
+    return array.itemsize <= 2 or not array.size or -(2**24) <= array.min() <= array.max() <= 2**24
+
+
+def as_floats(array: NDArray[Any]) -> NDArray[Any]:
+    """A real array in a form that kernels read, copied only if it isn't in one."""
+    return np.require(array, FLOAT32 if fits_float32(array) else FLOAT64, "A")

@@ -1,0 +1,179 @@
+"""Every dense form of X behind one interface: named or unnamed columns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .coded import Coded
+from .columns import Column, read_column
+from .frames import as_narwhals, is_instance, read_narwhals, read_pandas
+from .matrix import FLOAT32, REAL_KINDS, as_floats
+from .scalars import refuse_dtype, show
+
+
+class Table(NamedTuple):
+    shape: tuple[int, ...]
+    #: The column labels, which pandas allows to be of any type.
+    labels: Sequence[Any] | None
+    #: (position, its description, whether values must stay exact) -> that column.
+    fetch: Callable[[int, str, bool], NDArray[Any] | Coded]
+    #: The whole as kernels read it, if all is numbers and that is quicker than column by column.
+    as_matrix: Callable[[], NDArray[Any] | None] = lambda: None
+
+    def column(self, position: int, where: str, categorical: bool) -> Column:
+        return read_column(self.fetch(position, where, categorical), where, categorical)
+
+
+def describe(names: Sequence[str] | None, position: int) -> str:
+    return f"Column {position if names is None else show(names[position])}"
+
+
+def open_table(X: Any) -> Table:
+    if isinstance(X, np.ndarray):
+        return _from_array(X)
+    if isinstance(X, list | tuple):
+        return _from_records(X) if X and isinstance(X[0], Mapping) else _from_rows(X)
+    if isinstance(X, Mapping):
+        return _from_mapping(X)
+    if is_instance(X, "pandas", "DataFrame"):
+        return _from_pandas(X)
+    frame = as_narwhals(X)
+    if frame is not None and len(frame.shape) == 2:
+        pandas_like = frame.implementation.is_pandas_like()
+        return _from_pandas(frame.to_pandas()) if pandas_like else _from_narwhals(frame)
+    array = np.asarray(X)
+    if array.ndim == 0:
+        raise ValueError(f"X must be an array, a list of rows or a data frame, not {show(X)}.")
+    return _from_array(array)
+
+
+def read_vector(values: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
+    """Read a series of any library; anything else becomes an array, of whatever shape it has."""
+    if isinstance(values, np.ndarray):
+        return values if _is_masked(values) else np.asarray(values)
+    if isinstance(values, list | tuple | range):
+        return _list_to_array(values, where, exact)
+    if is_instance(values, "pandas", "Series", "Index"):
+        return read_pandas(values, where, exact)
+    if is_instance(values, "pandas", "Categorical"):
+        return Coded(values.codes, np.asarray(values.categories), declared=True)
+    if (series := as_narwhals(values)) is not None:
+        return read_narwhals(series, where, exact)
+    return np.asarray(values)
+
+
+def _is_masked(array: NDArray[Any]) -> bool:
+    return hasattr(array, "_mask")
+
+
+def _list_to_array(values: Sequence[Any], where: str, exact: bool) -> NDArray[Any]:
+    """As ``np.array``, but numbers never turn into text, nor integers into floats if ``exact``."""
+    first = values[0] if values else None
+    if not any(isinstance(v, str) for v in (first if isinstance(first, list | tuple) else [first])):
+        try:
+            array = np.array(values)
+        except ValueError:
+            pass
+        else:
+            if array.dtype.kind not in ("SUf" if exact else "SU"):
+                return array
+    array = np.array(values, object)
+    if array.ndim == 1 and isinstance(first, list | tuple | np.ndarray):
+        raise ValueError(f"The rows of {where} differ in length.")
+    return array
+
+
+def _from_rows(rows: Sequence[Any]) -> Table:
+    table = _from_array(_list_to_array(rows, "X", exact=False))
+
+    def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
+        column = table.fetch(position, where, exact)
+        if exact and isinstance(column, np.ndarray) and column.dtype.kind == "f":
+            return np.array([row[position] for row in rows], object)
+        return column
+
+    return table._replace(fetch=fetch)
+
+
+def _from_array(array: NDArray[Any]) -> Table:
+    masked = _is_masked(array)
+    if not masked:
+        array = np.asarray(array)
+    if (names := array.dtype.names) and array.ndim == 1:
+        return _from_mapping({name: array[name] for name in names})
+    if array.dtype.kind in "cV":
+        refuse_dtype(array.dtype, "X")
+
+    def as_matrix() -> NDArray[Any] | None:
+        if array.dtype.kind not in REAL_KINDS:
+            return None
+        values = as_floats(np.asarray(array))
+        return np.where(np.ma.getmaskarray(array), np.nan, values) if masked else values
+
+    return Table(array.shape, None, lambda position, *_: array[:, position], as_matrix)
+
+
+def _from_mapping(columns: Mapping[Any, Any]) -> Table:
+    vectors = list(columns.values())
+    for name, vector in columns.items():
+        if isinstance(vector, str | bytes) or not hasattr(vector, "__len__"):
+            raise ValueError(
+                f"X is a dict whose entry {show(name)} is one value, not a column. For a single "
+                "row, pass [row] or use model_.predict_one(row)."
+            )
+        if len(vector) != len(vectors[0]):
+            raise ValueError(f"Column {show(name)} differs in length from the first column.")
+
+    def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
+        vector = read_vector(vectors[position], where, exact)
+        if not isinstance(vector, Coded) and vector.ndim != 1:
+            raise ValueError(f"{where} must be 1-D, but has shape {vector.shape}.")
+        return vector
+
+    return Table((len(vectors[0]) if vectors else 0, len(vectors)), list(columns), fetch)
+
+
+def _from_records(records: Sequence[Any]) -> Table:
+    if not all(isinstance(record, Mapping) for record in records):
+        raise ValueError("X mixes dicts with rows of another type.")
+    labels = list(dict.fromkeys(label for record in records for label in record))
+
+    def fetch(position: int, where: str, exact: bool) -> NDArray[Any]:
+        label = labels[position]
+        for row, record in enumerate(records):
+            if label not in record:
+                raise ValueError(f"{where} is absent from row {row}. Pass None if it is missing.")
+        return np.fromiter((record[label] for record in records), object, len(records))
+
+    return Table((len(records), len(labels)), labels, fetch)
+
+
+def _from_pandas(frame: Any) -> Table:
+    def as_matrix() -> NDArray[Any] | None:
+        dtypes = set(frame.dtypes.tolist())
+        if not all(isinstance(dtype, np.dtype) and dtype.kind in REAL_KINDS for dtype in dtypes):
+            return None
+        return as_floats(frame.to_numpy(np.result_type(FLOAT32, *dtypes)))
+
+    def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
+        return read_pandas(frame.iloc[:, position], where, exact)
+
+    return Table(frame.shape, frame.columns.tolist(), fetch, as_matrix)
+
+
+def _from_narwhals(frame: Any) -> Table:
+    labels = frame.columns
+
+    def as_matrix() -> NDArray[Any] | None:
+        if frame.implementation.is_polars():
+            dtypes = set(frame.to_native().dtypes)
+            if len(dtypes) == 1 and dtypes.pop().is_float():
+                return as_floats(frame.to_numpy())
+        return None
+
+    def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
+        return read_narwhals(frame.get_column(labels[position]), where, exact)
+
+    return Table(frame.shape, labels, fetch, as_matrix)
