@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .coded import tally
 from .columns import Column
 from .limits import MAX_CATEGORIES, check_limit
 from .scalars import show
@@ -35,9 +36,9 @@ def count_repeats(sample_weight: NDArray[np.float64] | None) -> NDArray[Any] | N
 def count_values(column: Column, repeats: NDArray[Any] | None) -> dict[Category, float]:
     """The number of rows with each value, for a column with levels."""
     assert column.levels is not None
-    totals = np.bincount(np.add(column.data, 1, dtype=np.intp), repeats, len(column.levels))
+    totals = tally(column.data, len(column.levels) - 1, repeats)
     counts: dict[Category, float] = {}
-    for level, total in zip(column.levels, totals[1:].tolist(), strict=False):
+    for level, total in zip(column.levels, totals.tolist(), strict=True):
         if total and level is not None:
             counts[level] = counts.get(level, 0) + total
     return counts

@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
 from .scalars import read_cell
+
+#: Up to this many rows, looking at every one is quicker than finding the distinct ones.
+FEW_ROWS = 32
+# A hash table of this many keys stays in the cache.
+_MOST_KEYS = 2**14
 
 
 class Coded(NamedTuple):
@@ -25,10 +31,37 @@ def code_array(array: NDArray[Any], where: str) -> Coded:
     if type(array) is not np.ndarray:
         codes, levels, _ = code_array(np.asarray(array), where)
         return Coded(np.where(np.ma.getmaskarray(array), -1, codes), levels)
-    if array.dtype.kind in "OUST":
-        return _code_objects(array, where)
-    levels, codes = np.unique(array, return_inverse=True)
-    return Coded(codes, levels)
+    if len(array) <= FEW_ROWS:
+        return Coded(np.arange(len(array)), array)
+    if array.dtype.kind not in "OT":
+        codes, firsts = find_distinct(array)
+        return Coded(codes, array[firsts])
+    # Text is mostly a few objects that many rows point to, and addresses hash faster than text.
+    if array.dtype.kind == "O" and (found := _hash_bytes(np.frombuffer(array.tobytes(), np.intp))):
+        codes, levels, _ = _code_objects(array[found[1]], where)
+        return Coded(codes.take(found[0]), levels)
+    return _code_objects(array, where)
+
+
+def find_distinct(array: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Each row's code and each code's first row, for a dtype whose bytes are its values."""
+    if found := _hash_bytes(array):
+        return found
+    _, firsts, codes = np.unique(array, return_index=True, return_inverse=True)
+    return codes, firsts
+
+
+def tally(codes: NDArray[Any], n_levels: int, weights: NDArray[Any] | None = None) -> NDArray[Any]:
+    """The rows with each code, and last those with the code -1."""
+    totals = np.bincount(np.add(codes, 1, dtype=np.intp), weights, n_levels + 1)
+    return np.append(totals[1:], totals[0])
+
+
+def _hash_bytes(array: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int32]] | None:
+    keys = np.ascontiguousarray(array).view(np.uint8).reshape(len(array), array.itemsize)
+    codes, firsts = np.empty(len(array), np.int32), np.empty(min(len(array), _MOST_KEYS), np.int32)
+    count = _kernels.distinct.code_keys(keys, codes, firsts)
+    return None if count < 0 else (codes, firsts[:count])
 
 
 def _code_objects(array: NDArray[Any], where: str) -> Coded:
@@ -36,8 +69,15 @@ def _code_objects(array: NDArray[Any], where: str) -> Coded:
     try:
         index = {item: code for code, item in enumerate(dict.fromkeys(items))}
     except TypeError:
-        for item in items:
-            read_cell(item, where)
-        raise
+        items = [item if _is_hashable(item) else read_cell(item, where)[1] for item in items]
+        return _code_objects(np.fromiter(items, object, len(items)), where)
     codes = np.fromiter(map(index.__getitem__, items), np.int32, len(items))
-    return Coded(codes, np.fromiter(index, object, len(index)).astype(array.dtype))
+    return Coded(codes, np.fromiter(index, object, len(index)))
+
+
+def _is_hashable(item: Any) -> bool:
+    try:
+        hash(item)
+    except TypeError:
+        return False
+    return True

@@ -1,20 +1,22 @@
 """What one column holds, whichever library it came from."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .coded import Coded, code_array
+from .coded import Coded, code_array, tally
 from .matrix import REAL_KINDS
 from .scalars import Cell, CellKind, read_cell, refuse_dtype, show, to_float, to_seconds
+
+#: "mixed" is text and numbers.
+ColumnKind: TypeAlias = CellKind | Literal["mixed"]
 
 _PLAIN_NUMBERS = frozenset({float, int, bool, type(None), np.float64, np.float32, np.int64})
 
 
 class Column(NamedTuple):
-    #: "mixed" is text and numbers.
-    kind: CellKind | Literal["mixed"]
+    kind: ColumnKind
     #: Real values with NaN for missing; or, where there are levels, positions in them.
     data: NDArray[Any]
     #: The last one is None, for the code -1.
@@ -50,7 +52,7 @@ def read_column(raw: NDArray[Any] | Coded, where: str, categorical: bool = False
         if not categorical and (numbers := _as_numbers(np.asarray(raw))) is not None:
             return Column("number", _fill_masked(numbers, raw))
         raw = code_array(raw, where)
-    return _read_levels(raw, where)._replace(declared=categorical or raw.declared)
+    return Column(*_read_levels(raw, where), declared=categorical or raw.declared)
 
 
 def _fill_masked(values: NDArray[Any], raw: NDArray[Any]) -> NDArray[Any]:
@@ -70,26 +72,24 @@ def _as_numbers(array: NDArray[Any]) -> NDArray[Any] | None:
     return None
 
 
-def _read_levels(coded: Coded, where: str) -> Column:
+def _read_levels(coded: Coded, where: str) -> tuple[ColumnKind, NDArray[Any], list[Cell]]:
     codes, array, _ = coded
     # tolist would turn dates in nanoseconds into integers.
     raw_levels = list(array) if array.dtype.kind in "mM" else array.tolist()
     if raw_levels and set(map(type, raw_levels)) == {str} and "" not in raw_levels:
-        if codes.max(initial=-1) >= 0:
-            return Column("text", codes, [*raw_levels, None])
-        return Column("missing", codes, [None] * (len(raw_levels) + 1))
+        blank = not len(codes) or (codes[0] < 0 and codes.max() < 0)
+        if not blank:
+            return "text", codes, [*raw_levels, None]
 
-    used = np.zeros(len(raw_levels) + 1, bool)
-    used[codes] = True
-    levels: list[Cell] = [None] * len(used)
+    levels: list[Cell] = [None] * (len(raw_levels) + 1)
     examples: dict[CellKind, Any] = {}
-    for code in np.flatnonzero(used[:-1]).tolist():
+    for code in np.flatnonzero(tally(codes, len(raw_levels))[:-1]).tolist():
         kind, levels[code] = read_cell(raw_levels[code], where)
         examples[kind] = raw_levels[code]
     examples.pop("missing", None)
     if len(examples) <= 1:
-        return Column(next(iter(examples), "missing"), codes, levels)
+        return next(iter(examples), "missing"), codes, levels
     if examples.keys() == {"number", "text"}:
-        return Column("mixed", codes, levels)
+        return "mixed", codes, levels
     found = " and ".join(map(show, examples.values()))
     raise ValueError(f"{where} mixes values that can't be compared, such as {found}.")

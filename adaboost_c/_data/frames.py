@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .coded import Coded
+from .coded import FEW_ROWS, Coded, code_array, find_distinct
 from .matrix import REAL_KINDS
 from .scalars import refuse_dtype
 
 
-def is_instance(value: Any, library: str, *classes: str) -> bool:
+def is_instance(value: Any, library: str, name: str) -> bool:
     """``isinstance`` for a library that is never imported for this purpose."""
     module = sys.modules.get(library)
-    return module is not None and isinstance(value, tuple(getattr(module, c) for c in classes))
+    return module is not None and isinstance(value, getattr(module, name))
 
 
 def as_narwhals(data: Any) -> Any:
@@ -47,16 +47,32 @@ def read_pandas(series: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
         return series.values
     pd, array = sys.modules["pandas"], series.array
     if isinstance(dtype, pd.CategoricalDtype):
-        return Coded(array.codes, np.asarray(dtype.categories), declared=True)
+        return read_categorical(array)
     if isinstance(dtype, pd.DatetimeTZDtype):
         return series.values
     if isinstance(array, pd.arrays.ArrowExtensionArray):
+        if isinstance(dtype, pd.StringDtype):
+            return _code_arrow(array.__arrow_array__())
         return read_narwhals(as_narwhals(array.__arrow_array__()), where, exact)
+    if isinstance(dtype, pd.StringDtype):
+        return np.asarray(array)
     if dtype.kind in REAL_KINDS and not exact:
         small = dtype.kind == "b" or dtype.type is np.float32
         return array.to_numpy(np.float32 if small else np.float64, na_value=np.nan)
     codes, levels = array.factorize()
     return Coded(codes, np.asarray(levels))
+
+
+def read_categorical(array: Any) -> Coded:
+    """Read a ``pandas.Categorical``, without converting more categories than it has rows."""
+    codes, categories = array.codes, array.categories.array
+    if len(categories) > max(len(codes), FEW_ROWS):
+        present = codes >= 0
+        categories, codes = (
+            categories.take(codes[present]),
+            np.where(present, present.cumsum(), 0) - 1,
+        )
+    return Coded(codes, np.asarray(categories), declared=True)
 
 
 def read_narwhals(series: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
@@ -68,20 +84,20 @@ def read_narwhals(series: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
     dtype = series.dtype
     if dtype.is_nested():
         refuse_dtype(dtype, where)
-    if dtype in (nw.Datetime, nw.Date, nw.Duration):
+    if dtype.is_float() or isinstance(dtype, nw.Datetime | nw.Date | nw.Duration):
         return series.to_numpy()
-    if dtype == nw.Object:
+    if isinstance(dtype, nw.Object):
         return np.fromiter(series.to_list(), object, len(series))
-    if dtype == nw.Decimal or dtype in (nw.Int128, nw.UInt128):
+    if isinstance(dtype, nw.Decimal | nw.Int128 | nw.UInt128):
         if exact:
             return np.array(series.to_list(), object)
         # Only by way of text do the libraries round to the nearest float.
         return series.cast(nw.String).cast(nw.Float64).to_numpy()
-    if dtype.is_numeric() or dtype == nw.Boolean:
-        if dtype.is_float() or not series.null_count():
+    if dtype.is_integer() or isinstance(dtype, nw.Boolean):
+        if not series.null_count():
             return series.to_numpy()
         if not exact:
-            return (series.cast(nw.Float32) if dtype == nw.Boolean else series).to_numpy()
+            return (series if dtype.is_integer() else series.cast(nw.Float32)).to_numpy()
     code = _code_polars if series.implementation.is_polars() else _code_arrow
     return code(series.to_native())
 
@@ -89,6 +105,8 @@ def read_narwhals(series: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
 def _code_arrow(column: Any) -> Coded:
     pa = sys.modules["pyarrow"]
     declared = pa.types.is_dictionary(column.type)
+    if len(column) <= FEW_ROWS or pa.types.is_null(column.type):
+        return code_array(np.array(column.to_pylist(), object), "")._replace(declared=declared)
     array = (column if declared else column.dictionary_encode()).combine_chunks()
     indices = array.indices
     codes = indices.cast(pa.int64()).fill_null(-1) if indices.null_count else indices
@@ -97,8 +115,12 @@ def _code_arrow(column: Any) -> Coded:
 
 def _code_polars(column: Any) -> Coded:
     pl = sys.modules["polars"]
-    levels = column.drop_nulls().unique()
-    if not len(levels):
-        return Coded(np.full(len(column), -1), np.empty(0, object))
-    codes = column.replace_strict(levels, np.arange(len(levels)), default=-1)
-    return Coded(codes.to_numpy(), levels.to_numpy(), column.dtype in (pl.Categorical, pl.Enum))
+    declared = isinstance(column.dtype, pl.Categorical | pl.Enum)
+    if len(column) <= FEW_ROWS or not (declared or column.dtype == pl.String):
+        return code_array(np.array(column.to_list(), object), "")._replace(declared=declared)
+    if not declared:
+        # Since polars 1.32, a plain Categorical adds its text to one table for the whole process.
+        own = (pl.Categories.random(),) if hasattr(pl, "Categories") else ()
+        column = column.cast(pl.Categorical(*own))
+    codes, firsts = find_distinct(column.to_physical().to_numpy())
+    return Coded(codes, np.array(column.gather(firsts).to_list(), object), declared)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .coded import Coded
 from .columns import Column, read_column
-from .frames import as_narwhals, is_instance, read_narwhals, read_pandas
+from .frames import as_narwhals, is_instance, read_categorical, read_narwhals, read_pandas
 from .matrix import FLOAT32, REAL_KINDS, as_floats
 from .scalars import refuse_dtype, show
 
@@ -55,10 +55,10 @@ def read_vector(values: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
         return values if _is_masked(values) else np.asarray(values)
     if isinstance(values, list | tuple | range):
         return _list_to_array(values, where, exact)
-    if is_instance(values, "pandas", "Series", "Index"):
+    if is_instance(values, "pandas", "Series") or is_instance(values, "pandas", "Index"):
         return read_pandas(values, where, exact)
     if is_instance(values, "pandas", "Categorical"):
-        return Coded(values.codes, np.asarray(values.categories), declared=True)
+        return read_categorical(values)
     if (series := as_narwhals(values)) is not None:
         return read_narwhals(series, where, exact)
     return np.asarray(values)
@@ -151,6 +151,8 @@ def _from_records(records: Sequence[Any]) -> Table:
 
 
 def _from_pandas(frame: Any) -> Table:
+    labels = frame.columns.tolist()
+
     def as_matrix() -> NDArray[Any] | None:
         dtypes = set(frame.dtypes.tolist())
         if not all(isinstance(dtype, np.dtype) and dtype.kind in REAL_KINDS for dtype in dtypes):
@@ -158,9 +160,12 @@ def _from_pandas(frame: Any) -> Table:
         return as_floats(frame.to_numpy(np.result_type(FLOAT32, *dtypes)))
 
     def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
-        return read_pandas(frame.iloc[:, position], where, exact)
+        label = labels[position]
+        # By name takes half the time.
+        by_name = type(label) is str and frame.columns.is_unique
+        return read_pandas(frame[label] if by_name else frame.iloc[:, position], where, exact)
 
-    return Table(frame.shape, frame.columns.tolist(), fetch, as_matrix)
+    return Table(frame.shape, labels, fetch, as_matrix)
 
 
 def _from_narwhals(frame: Any) -> Table:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .coded import Coded, code_array
+from .coded import Coded, code_array, tally
 from .columns import read_column
 from .frames import is_instance
 from .limits import MAX_CLASSES, check_limit
@@ -185,13 +185,13 @@ def _code_labels(y: Any, n_rows: int) -> tuple[NDArray[Any], NDArray[Any], NDArr
     if not isinstance(raw, Coded) and raw.dtype.kind in "cV":
         refuse_dtype(raw.dtype, "y")
     codes, levels, _ = raw if isinstance(raw, Coded) else code_array(raw, "y")
-    counts = np.bincount(np.add(codes, 1, dtype=np.intp), minlength=len(levels) + 1)
+    counts = tally(codes, len(levels))
     if levels.dtype.kind in REAL_KINDS + "mM":
         blank = levels != levels
     else:
         blank = np.array([read_cell(level, "y")[0] == "missing" for level in levels], bool)
-    _refuse_missing(counts[0] + counts[1:][blank].sum(), n_rows, "y")
-    return codes, levels, counts[1:] > 0
+    _refuse_missing(counts[-1] + counts[:-1][blank].sum(), n_rows, "y")
+    return codes, levels, counts[:-1] > 0
 
 
 def _tighten(labels: NDArray[Any], as_text: bool) -> NDArray[Any]:

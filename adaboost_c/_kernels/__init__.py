@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .compiled import cpu as cpu
+    from .compiled import distinct as distinct
 
 
 def _choose_backend() -> str:
