@@ -1,0 +1,1 @@
+from ..fallback.link import *  # noqa: F403

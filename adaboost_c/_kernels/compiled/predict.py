@@ -1,0 +1,1 @@
+from ..fallback.predict import *  # noqa: F403

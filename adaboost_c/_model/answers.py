@@ -1,0 +1,70 @@
+"""Totals to answers, for ensembles with or without a ``Model``."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _kernels
+from .._kernels.methods import DECISION, LABELS, PROBABILITIES, TOTALS
+from .checks import check_link
+from .forest import Link
+
+METHODS = {"decision_function": DECISION, "predict_proba": PROBABILITIES, "predict": LABELS}
+
+
+def kernel_method(name: str, link: Link) -> int:
+    """Translate the name of an estimator's method for the kernels."""
+    if link.kind != "median":
+        return METHODS[name]
+    if name != "predict":
+        raise ValueError(f"A regression model has no {name}; use predict.")
+    return TOTALS
+
+
+def empty_answers(n_rows: int, method: int, link: Link, n_outputs: int, n_classes: int) -> NDArray:
+    """Make the array that a kernel fills for ``method``, in the shape that users get."""
+    if method == PROBABILITIES:
+        return np.empty((n_rows, n_classes))
+    if method == LABELS:
+        return np.empty((n_rows, n_outputs) if link.kind == "multilabel" else n_rows, np.int64)
+    return np.empty(n_rows if link.kind in ("binary", "median") else (n_rows, n_outputs))
+
+
+def answer(
+    totals: NDArray[np.float64], link: Link, classes: NDArray[Any] | None, method: str
+) -> NDArray[Any]:
+    """Answer as "predict", "predict_proba" or "decision_function" from (rows, outputs) totals."""
+    n_rows, n_outputs = totals.shape
+    n_classes = 0 if classes is None else len(classes)
+    check_link(link, n_outputs, n_classes)
+    code = kernel_method(method, link)
+    out = empty_answers(n_rows, code, link, n_outputs, n_classes)
+    rule = _kernels.link.Rule(link, n_outputs, n_classes)
+    rule.apply(np.ascontiguousarray(totals, np.float64), code, out)
+    if code == LABELS and classes is not None and link.kind != "multilabel":
+        return classes.take(out)
+    return out
+
+
+def log_probabilities(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Take logarithms in place. Only a class that had no weight in training gets -inf."""
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities, out=probabilities)
+
+
+def cut_for(probability: float, link: Link) -> float:
+    """Find the greatest total at which a binary link's probability is at most ``probability``."""
+    rule, out = _kernels.link.Rule(link, 1, 2), np.empty((1, 2))
+
+    def total(rank: int) -> float:
+        """Floats of one sign are in the order of their bits."""
+        return float(np.copysign(np.int64(abs(rank)).view(np.float64), rank))
+
+    high = int(np.finfo(np.float64).max.view(np.int64))
+    low = -high
+    while low < high:
+        middle = (low + high + 1) // 2
+        rule.apply(np.array([[total(middle)]]), PROBABILITIES, out)
+        low, high = (low, middle - 1) if out[0, 1] > probability else (middle, high)
+    return total(low)

@@ -1,0 +1,53 @@
+"""Leaf values whose sums are exact, so that every order of summation gives the same bits."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .forest import Forest
+
+DTYPES = {
+    "tree_start": np.int32,
+    "tree_weight": np.float64,
+    "feature": np.int32,
+    "child": np.int32,
+    "threshold": np.float64,
+    "missing_left": np.uint8,
+    "category_start": np.int32,
+    "category_bits": np.uint32,
+    "cover": np.float64,
+    "values": np.float64,
+}
+
+
+def greatest_total(forest: Forest) -> float:
+    """Sum each tree's largest absolute leaf value: no total can exceed that."""
+    by_row = np.abs(forest.values).max(axis=1)
+    by_node = by_row.take(forest.child, mode="clip") * (forest.feature < 0)
+    return float(np.maximum.reduceat(by_node, forest.tree_start[:-1]).sum())
+
+
+def round_for_sums(terms: NDArray[np.float64], greatest_sum: float) -> NDArray[np.float64]:
+    """Round to a grid on which sums up to twice ``greatest_sum`` need no more than 53 bits."""
+    exponent = math.frexp(greatest_sum)[1] - 52
+    units = np.ldexp(terms, -exponent)
+    if (np.rint(units) == units).all():
+        return terms + 0.0
+    # One bit coarser than needed, so that the result still passes the test above when rounding
+    # lifts its greatest sum past a power of two.
+    return np.ldexp(np.rint(units / 2), exponent + 1) + 0.0
+
+
+def exact_copy(forest: Forest, median: bool) -> Forest:
+    """Copy into read-only arrays, rounding what gets summed. A second pass changes nothing."""
+    arrays = {name: np.array(getattr(forest, name), to, order="C") for name, to in DTYPES.items()}
+    if median:
+        weights = arrays["tree_weight"]
+        arrays["tree_weight"] = round_for_sums(weights, float(weights.sum()))
+        arrays["values"] += 0.0  # -0 and 0 would tie in a sort, yet differ in their bits
+    else:
+        arrays["values"] = round_for_sums(arrays["values"], greatest_total(Forest(**arrays)))
+    for array in arrays.values():
+        array.setflags(write=False)
+    return Forest(**arrays)
