@@ -13,7 +13,7 @@ from sklearn.metrics import accuracy_score, r2_score
 
 from . import learners
 from .datasets import Task
-from .harness import Row, Skip, options, seconds
+from .harness import Row, Skip, clock, options, seconds
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,8 @@ class Fit:
     note: str = ""
 
 
-def time_fit(name: str, learner: Any, task: Task, budget: float = 1.0) -> Fit:
-    time = seconds(lambda: learner.fit(task.X, task.y), budget=budget)
+def time_fit(name: str, learner: Any, task: Task, **fit_parameters: Any) -> Fit:
+    time = seconds(lambda: learner.fit(task.X, task.y, **fit_parameters))
     metric = r2_score if task.is_regression else accuracy_score
     return Fit(name, time, metric(task.y_test, learner.predict(task.X_test)))
 
@@ -48,11 +48,20 @@ def ours(task: Task, rounds: int, depth: int, **parameters: Any) -> Fit:
 @cache
 def gbm(task: Task, rounds: int, depth: int) -> Fit:
     """The faster of LightGBM and XGBoost."""
-    return min(
-        time_fit("LightGBM", learners.lightgbm(task, rounds, depth), task),
-        time_fit("XGBoost", learners.xgboost(task, rounds, depth), task),
-        key=lambda fit: fit.seconds,
-    )
+    xgboost = time_fit("XGBoost", learners.xgboost(task, rounds, depth), task)
+    # On wide sparse data LightGBM takes minutes; once it has clearly lost there is no need to wait.
+    deadline = clock() + xgboost.seconds + 3
+
+    def give_up(_: object) -> None:
+        if clock() > deadline:
+            raise TimeoutError
+
+    learner = learners.lightgbm(task, rounds, depth)
+    try:
+        lightgbm = time_fit("LightGBM", learner, task, callbacks=[give_up])
+    except TimeoutError:
+        return xgboost
+    return min(lightgbm, xgboost, key=lambda fit: fit.seconds)
 
 
 @cache

@@ -66,14 +66,17 @@ def benchmark(work: str) -> Callable[[Benchmark], Benchmark]:
     return register
 
 
+def clock() -> float:
+    return time.process_time() if options.cpu_time else time.perf_counter()
+
+
 def seconds(call: Callable[[], object], *, budget: float = 1.0, wall: bool = False) -> float:
     """The best time of a call, repeated until ``budget`` seconds are spent: a slow one runs once.
 
     Quick calls are timed in batches, so that the clock's own cost vanishes. ``wall`` is for work
     in other threads or processes, which ``--cpu-time`` would misjudge.
     """
-    clock = time.process_time if options.cpu_time and not wall else time.perf_counter
-    timer = timeit.Timer(call, timer=clock)
+    timer = timeit.Timer(call, timer=time.perf_counter if wall else clock)
     best, spent, batch = float("inf"), 0.0, 1
     while spent < budget:
         elapsed = timer.timeit(batch)
