@@ -127,14 +127,14 @@ class Model:
         None and NaN are missing values. An absent key is an error.
         """
         predictor = self._ready.get(_kernels.backend) or self._predictor()
-        return predictor.predict_one(row, self._schema.encode_row)
+        return predictor.predict_one(row)
 
     def predict_proba_one(self, row: Any) -> NDArray[np.float64]:
         """Return one probability per class, for a row as in ``predict_one``."""
         if self._classes is None:
             raise ValueError("A regression model has no predict_proba_one; use predict_one.")
         predictor = self._ready.get(_kernels.backend) or self._predictor()
-        return predictor.predict_proba_one(row, self._schema.encode_row)
+        return predictor.predict_proba_one(row)
 
     def totals(self, matrix: Matrix, n_jobs: int | None = None) -> NDArray[np.float64]:
         """Return the leaves' sums (or median), shape (rows, outputs), for an encoded matrix."""
@@ -288,6 +288,7 @@ class Model:
             # Plain Python labels suit JSON, but times in nanoseconds would become integers.
             labels = tuple(classes if classes.dtype.kind in "mM" else classes.tolist())
             rule = _kernels.link.Rule(self._link, self._forest.values.shape[1], len(labels))
-            predictor = _kernels.predict.Predictor(self._trees(), rule, labels)
+            encode_row, plain = self._schema.encode_row, not self._schema.special
+            predictor = _kernels.predict.Predictor(self._trees(), rule, labels, encode_row, plain)
             self._ready[_kernels.backend] = predictor
         return predictor

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..methods import LABELS, PROBABILITIES
 from .link import Rule
+from .median import medians
 
 
 def column_reader(matrix: Any, start: int, stop: int) -> Callable[[NDArray, NDArray], NDArray]:
@@ -73,11 +74,7 @@ class Trees:
             leaves = np.empty((len(part), len(weights)), np.int32)
             self.leaves(matrix, start + first, 0, leaves)
             if self.median:
-                votes = values[leaves, 0]
-                order = votes.argsort(axis=1)
-                middle = (2 * weights[order].cumsum(axis=1) >= weights.sum()).argmax(axis=1)
-                rows = np.arange(len(part))
-                part[:, 0] = votes[rows, order[rows, middle]]
+                part[:, 0] = medians(values[leaves, 0], weights)
             else:
                 part[...] = values[leaves].sum(axis=1)
         return totals
@@ -86,17 +83,22 @@ class Trees:
 class Predictor:
     """Trees with their rule. ``labels`` are the objects that ``predict_one`` returns."""
 
-    def __init__(self, trees: Trees, rule: Rule, labels: tuple[Any, ...]) -> None:
-        self.trees = trees
-        self.rule = rule
-        self.labels = labels
+    def __init__(
+        self,
+        trees: Trees,
+        rule: Rule,
+        labels: tuple[Any, ...],
+        encode_row: Callable[[Any], list[float]],
+        plain: bool,
+    ) -> None:
+        self.trees, self.rule, self.labels, self.encode_row = trees, rule, labels, encode_row
 
     def fill(self, matrix: Any, start: int, method: int, out: NDArray[Any]) -> None:
         """Write the answers for ``len(out)`` rows from ``start`` on."""
         self.rule.apply(self.trees.totals(matrix, start, len(out)), method, out)
 
-    def predict_one(self, row: Any, encode: Callable[[Any], list[float]]) -> Any:
-        matrix = np.array([encode(row)])
+    def predict_one(self, row: Any) -> Any:
+        matrix = np.array([self.encode_row(row)])
         if self.trees.median:
             return self.trees.totals(matrix, 0, 1).item()
         several = self.rule.link.kind == "multilabel"
@@ -104,7 +106,7 @@ class Predictor:
         self.fill(matrix, 0, LABELS, out)
         return out[0] if several else self.labels[out.item()]
 
-    def predict_proba_one(self, row: Any, encode: Callable[[Any], list[float]]) -> NDArray[Any]:
+    def predict_proba_one(self, row: Any) -> NDArray[Any]:
         out = np.empty((1, len(self.labels)))
-        self.fill(np.array([encode(row)]), 0, PROBABILITIES, out)
+        self.fill(np.array([self.encode_row(row)]), 0, PROBABILITIES, out)
         return out[0]

@@ -1,0 +1,107 @@
+/* The loops of ada_loops. lanes.h includes this once for each instruction set. */
+
+#define DESCEND(level)                                                                         \
+    if (level < levels)                                                                        \
+        for (j = 0; j < 4; j++)                                                                \
+            index[j] = ints_descend(index[j], value[j],                                        \
+                                    floats_pick(cuts + (1 << level), level, index[j]));
+
+TARGET static void NAME(rank)(const float *x, const float *cuts, int levels, int missing,
+                              uint8_t *codes) {
+    int row, j;
+    for (row = 0; row < ADA_BLOCK; row += 4 * FLOATS) {
+        vfloats value[4];
+        vints index[4];
+        for (j = 0; j < 4; j++) {
+            value[j] = floats_load(x + row + j * FLOATS);
+            index[j] = ints_splat(0);
+        }
+        DESCEND(0) DESCEND(1) DESCEND(2) DESCEND(3) DESCEND(4) DESCEND(5) DESCEND(6)
+        for (j = 0; j < 4; j++) index[j] = ints_unless_nan(index[j], value[j], ints_splat(missing));
+        ints_store_bytes(codes + row, index);
+    }
+}
+
+TARGET static void NAME(sweep)(const uint8_t *codes, const ada_test *tests, int n_tests,
+                               uint8_t *leaves) {
+    vbytes at[ADA_BLOCK / BYTES];
+    int i, j;
+    for (j = 0; j < ADA_BLOCK / BYTES; j++) at[j] = bytes_splat(0);
+    for (i = 0; i < n_tests; i++) {
+        const uint8_t *column = codes + (size_t)tests[i].column * ADA_BLOCK;
+        vbytes mask = bytes_splat(tests[i].mask), cut = bytes_splat(tests[i].cut);
+        vbytes first = bytes_splat(tests[i].first), skip = bytes_splat(tests[i].skip);
+        for (j = 0; j < ADA_BLOCK / BYTES; j++)
+            at[j] = bytes_step(at[j], bytes_load(column + j * BYTES), mask, cut, first, skip);
+    }
+    for (j = 0; j < ADA_BLOCK / BYTES; j++) bytes_store(leaves + j * BYTES, at[j]);
+}
+
+TARGET static void NAME(add)(const double *const *tables, const uint8_t *picks, ptrdiff_t width,
+                             int n_rows, double *totals) {
+    const double *a = tables[0], *b = tables[1], *c = tables[2], *d = tables[3];
+    ptrdiff_t row, k;
+    if (width == 1) {
+        for (row = 0; row < n_rows; row++)
+            totals[row] += (a[picks[row]] + b[picks[ADA_BLOCK + row]]) +
+                           (c[picks[2 * ADA_BLOCK + row]] + d[picks[3 * ADA_BLOCK + row]]);
+        return;
+    }
+    for (row = 0; row < n_rows; row++, totals += width) {
+        const double *p = a + width * picks[row], *q = b + width * picks[ADA_BLOCK + row];
+        const double *r = c + width * picks[2 * ADA_BLOCK + row];
+        const double *s = d + width * picks[3 * ADA_BLOCK + row];
+        for (k = 0; k < width; k += DOUBLES) {
+            vdoubles sum = doubles_add(doubles_add(doubles_load(p + k), doubles_load(q + k)),
+                                       doubles_add(doubles_load(r + k), doubles_load(s + k)));
+            doubles_store(totals + k, doubles_add(doubles_load(totals + k), sum));
+        }
+    }
+}
+
+/* Bisection on the rank: it needs no sort, and no branch depends on the votes. */
+TARGET static double NAME(median)(const double *votes, const double *weights, ptrdiff_t n,
+                                  double needed, double top_bit) {
+    double rank = 0, bit;
+    ptrdiff_t i;
+    for (bit = top_bit; bit >= 1; bit /= 2) {
+        vdoubles trial = doubles_splat(rank + bit), even = doubles_splat(0), odd = even;
+        for (i = 0; i < n; i += 2 * DOUBLES) {
+            even = doubles_add(even, doubles_if_less(doubles_load(votes + i), trial,
+                                                     doubles_load(weights + i)));
+            odd = doubles_add(odd, doubles_if_less(doubles_load(votes + i + DOUBLES), trial,
+                                                   doubles_load(weights + i + DOUBLES)));
+        }
+        rank += bit * (doubles_sum(doubles_add(even, odd)) < needed);
+    }
+    return rank;
+}
+
+static const ada_loops NAME(loops) = {NAME(rank), NAME(sweep), NAME(add), NAME(median)};
+
+#undef DESCEND
+#undef NAME
+#undef TARGET
+#undef BYTES
+#undef FLOATS
+#undef DOUBLES
+#undef vbytes
+#undef vfloats
+#undef vints
+#undef vdoubles
+#undef bytes_splat
+#undef bytes_load
+#undef bytes_store
+#undef bytes_step
+#undef floats_load
+#undef floats_pick
+#undef ints_splat
+#undef ints_descend
+#undef ints_unless_nan
+#undef ints_store_bytes
+#undef doubles_splat
+#undef doubles_load
+#undef doubles_store
+#undef doubles_add
+#undef doubles_if_less
+#undef doubles_sum

@@ -1,1 +1,0 @@
-from ..fallback.link import *  # noqa: F403

@@ -1,0 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
+class RunningMedian:
+    def __init__(self, n_rows: int, capacity: int = 16) -> None: ...
+    def add(self, votes: NDArray[np.float64], weight: float) -> NDArray[np.float64]: ...

@@ -1,1 +1,0 @@
-from ..fallback.predict import *  # noqa: F403

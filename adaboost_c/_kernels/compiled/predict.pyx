@@ -1,0 +1,582 @@
+"""From rows to the leaves that they reach, their totals and their answers. See layout.pyx."""
+
+import numpy as np
+
+cimport cython
+from cpython.buffer cimport (
+    PyBUF_C_CONTIGUOUS, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer,
+)
+from libc.math cimport NAN
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy, memset
+
+from .cpu cimport prefetch, use_avx2, use_neon
+from .layout cimport ADDITIVE, BLOCK, WALKED, Column, Layout, Part, Plan, Split, Test, code_of
+from .link cimport (
+    LABELS, MEDIAN, MULTILABEL, PROBABILITIES, TOTALS, Link, Rule, answers_per_row, apply_link,
+)
+
+cdef extern from "lanes.h" nogil:
+    ctypedef struct Loops "ada_loops":
+        void (*rank)(const float *, const float *, int, int, uint8_t *) noexcept nogil
+        void (*sweep)(const uint8_t *, const Test *, int, uint8_t *) noexcept nogil
+        void (*add)(const double **, const uint8_t *, Py_ssize_t, int, double *) noexcept nogil
+        double (*median)(const double *, const double *, Py_ssize_t, double, double) noexcept nogil
+
+    const Loops WIDE_LOOPS "ada_loops_wide"
+    const Loops BASELINE_LOOPS "ada_loops_baseline"
+
+cdef enum:
+    FEW_ROWS = 24  # fewer go faster one by one than as a whole block
+    LANES = 256  # walks that are in flight at once, so that their loads overlap
+    MEDIAN_ROWS = 16  # walked together; each needs room for its votes
+    STACK = 1024  # doubles of scratch that need no malloc
+
+cdef struct Lane:
+    Py_ssize_t row
+    int32_t at, slot
+
+cdef struct Scratch:
+    double *totals
+    double *votes
+    uint8_t *codes
+    uint8_t *leaves
+
+cdef object empty = np.empty, ndarray = np.ndarray
+cdef object FLOAT32 = np.dtype("f4"), FLOAT64 = np.dtype("f8"), INT64 = np.dtype("i8")
+cdef object EXACT = 2**53  # float64 holds each whole number below it
+
+
+cdef inline const Loops *loops() noexcept nogil:
+    return &WIDE_LOOPS if use_avx2() or use_neon() else &BASELINE_LOOPS
+
+
+cdef inline double read(const char *cell, bint single) noexcept nogil:
+    return <double> (<const float *> cell)[0] if single else (<const double *> cell)[0]
+
+
+cdef inline double stored(const Rows *rows, int64_t position) noexcept nogil:
+    return read(rows.data + position * (4 if rows.single else 8), rows.single)
+
+
+cdef inline double sparse_value(const Rows *rows, Py_ssize_t row, int32_t feature) noexcept nogil:
+    cdef int64_t half, at = rows.indptr[row], count = rows.indptr[row + 1] - at
+    if count == 0:
+        return 0
+    while count > 1:
+        half = count >> 1
+        at += half * (rows.indices[at + half] <= feature)
+        count -= half
+    return stored(rows, at) if rows.indices[at] == feature else 0
+
+
+# ---- Walking: any forest, and few rows ----
+
+cdef inline int subset_side(const Plan *plan, const Split *split, double x) noexcept nogil:
+    if not 0 <= x < plan.n_categories[~split.feature]:
+        return 2
+    cdef Py_ssize_t code = <Py_ssize_t> x, word = <Py_ssize_t> split.threshold + (code >> 5)
+    return ~(plan.category_bits[word] >> (code & 31)) & 1
+
+
+cdef inline void descend(
+    const Plan *plan, const Rows *rows, bint sparse, bint single, Lane *lanes, Py_ssize_t n_lanes,
+    int32_t *reached,
+) noexcept nogil:
+    """Move each lane down a level, and drop those at a leaf, with no branch on a value."""
+    cdef const Split *splits = plan.splits
+    cdef const Split *split
+    cdef const char *data = rows.data
+    cdef Py_ssize_t i, side, kept, stride = rows.column_stride
+    cdef int32_t feature
+    cdef Lane lane
+    cdef double x
+    while n_lanes:
+        kept = 0
+        for i in range(n_lanes):
+            lane = lanes[i]
+            split = splits + lane.at
+            feature = split.feature
+            if feature >= 0:
+                if sparse:
+                    x = sparse_value(rows, lane.row, feature)
+                else:
+                    x = read(data + lane.row + feature * stride, single)
+                side = (x > split.threshold) + 2 * (x != x)
+            elif sparse:
+                side = subset_side(plan, split, sparse_value(rows, lane.row, ~feature))
+            else:
+                side = subset_side(plan, split, read(data + lane.row + ~feature * stride, single))
+            reached[lane.slot] = lane.at = split.next[side]
+            lanes[kept] = lane
+            kept += lane.at >= 0
+        n_lanes = kept
+
+
+cdef void walk(
+    const Plan *plan, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows,
+    Py_ssize_t first_tree, Py_ssize_t n_trees, int32_t *reached,
+) noexcept nogil:
+    """Fill up to LANES of ``reached[tree, row]`` with complements of rows of values."""
+    cdef Lane[LANES] lanes
+    cdef Py_ssize_t tree, row, n = 0, stride = 1 if rows.indices else rows.row_stride
+    cdef int32_t root, slot = 0
+    for tree in range(first_tree, first_tree + n_trees):
+        root = plan.roots[tree]
+        if n_rows == 1:
+            reached[slot], lanes[n] = root, Lane(start * stride, root, slot)
+            slot, n = slot + 1, n + (root >= 0)
+            continue
+        for row in range(start, start + n_rows):
+            reached[slot], lanes[n] = root, Lane(row * stride, root, slot)
+            slot, n = slot + 1, n + (root >= 0)
+    if rows.indices:
+        descend(plan, rows, True, False, lanes, n, reached)
+    elif rows.single:
+        descend(plan, rows, False, True, lanes, n, reached)
+    else:
+        descend(plan, rows, False, False, lanes, n, reached)
+
+
+cdef inline double median(const Plan *plan, const double *votes) noexcept nogil:
+    cdef double rank = loops().median(
+        votes, plan.weights, plan.n_votes, plan.half_weight, plan.top_bit
+    )
+    return plan.by_rank[<Py_ssize_t> rank]
+
+
+cdef void walked_totals(
+    const Plan *plan, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows, Scratch *scratch
+) noexcept nogil:
+    cdef int32_t[LANES] reached
+    cdef Py_ssize_t row, tree, k, n_trees, first = 0, n = plan.n_outputs
+    cdef const double *values = plan.values
+    cdef const double *leaf
+    cdef double *totals
+    cdef double total
+    memset(scratch.totals, 0, n_rows * plan.width * sizeof(double))
+    while first < plan.n_trees:
+        n_trees = min(LANES // n_rows, plan.n_trees - first)
+        walk(plan, rows, start, n_rows, first, n_trees, reached)
+        for row in range(n_rows):
+            totals = scratch.totals + row * plan.width
+            if plan.median:
+                totals = scratch.votes + row * plan.n_votes + first
+                for tree in range(n_trees):
+                    totals[tree] = values[~reached[tree * n_rows + row]]
+            elif n == 1:
+                total = totals[0]
+                for tree in range(n_trees):
+                    total += values[~reached[tree * n_rows + row]]
+                totals[0] = total
+            else:
+                for tree in range(n_trees):
+                    leaf = values + ~reached[tree * n_rows + row] * n
+                    for k in range(n):
+                        totals[k] += leaf[k]
+        first += n_trees
+    if plan.median:
+        for row in range(n_rows):
+            scratch.totals[row] = median(plan, scratch.votes + row * plan.n_votes)
+
+
+# ---- Step functions: stumps, a row at a time ----
+
+cdef inline double stepped_total(
+    const Plan *plan, const char *row, Py_ssize_t stride, bint single
+) noexcept nogil:
+    cdef const Column *column = plan.columns
+    cdef const Column *end = column + plan.n_columns
+    cdef double total = 0
+    while column < end:
+        total += column.steps[code_of(column, read(row + column.feature * stride, single))]
+        column += 1
+    return total
+
+
+cdef void stepped_totals(
+    const Plan *plan, const Rows *rows, Py_ssize_t row, double *totals
+) noexcept nogil:
+    cdef const char *data = rows.data + row * rows.row_stride
+    cdef const Column *column
+    cdef const double *step
+    cdef Py_ssize_t c, k, width = plan.width, stride = rows.column_stride
+    if width == 1:
+        if rows.single:
+            totals[0] = stepped_total(plan, data, stride, True)
+        else:
+            totals[0] = stepped_total(plan, data, stride, False)
+        return
+    memset(totals, 0, width * sizeof(double))
+    for c in range(plan.n_columns):
+        column = plan.columns + c
+        step = column.steps + width * code_of(
+            column, read(data + column.feature * stride, rows.single)
+        )
+        for k in range(width):
+            totals[k] += step[k]
+
+
+cdef void sparse_stepped_totals(
+    const Plan *plan, const Rows *rows, Py_ssize_t row, double *totals
+) noexcept nogil:
+    """Correct an empty row's totals for each stored value."""
+    cdef const int32_t *first
+    cdef const Column *column
+    cdef const double *step
+    cdef const double *empty_step
+    cdef Py_ssize_t c, k, width = plan.width
+    cdef int64_t position
+    memcpy(totals, plan.at_zero, width * sizeof(double))
+    for position in range(rows.indptr[row], rows.indptr[row + 1]):
+        first = plan.first_column + rows.indices[position]
+        for c in range(first[0], first[1]):
+            column = plan.columns + c
+            step = column.steps + width * code_of(column, stored(rows, position))
+            empty_step = column.steps + width * column.at_zero
+            for k in range(width):
+                totals[k] += step[k] - empty_step[k]
+
+
+# ---- Tables: a block of rows at a time ----
+
+cdef inline void gather(
+    const char *cell, Py_ssize_t stride, bint single, Py_ssize_t n_rows, float *out
+) noexcept nogil:
+    cdef Py_ssize_t row
+    if single:
+        for row in range(n_rows):
+            out[row] = (<const float *> (cell + row * stride))[0]
+    elif stride == sizeof(double):
+        for row in range(n_rows):
+            out[row] = <float> (<const double *> cell)[row]
+    else:
+        for row in range(n_rows):
+            out[row] = <float> (<const double *> (cell + row * stride))[0]
+
+
+cdef void dense_codes(
+    const Plan *plan, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows, Py_ssize_t n_ahead,
+    uint8_t *codes,
+) noexcept nogil:
+    """Fill ``codes[column, row]``, and meanwhile fetch the ``n_ahead`` rows that come next."""
+    cdef float[BLOCK] gathered
+    cdef const float *x = NULL
+    cdef const char *cell
+    cdef Column column
+    cdef Py_ssize_t c, row, stride = rows.row_stride, feature = -1
+    cdef const Loops *vector = loops()
+    # Reading by column hides the order of C-ordered rows from the processor's own prefetcher.
+    cdef const char *block = rows.data + start * stride
+    cdef Py_ssize_t fetched = n_rows * stride, share = 0
+    if 16 <= stride <= 64 * plan.n_columns and stride <= 2048:
+        share = n_ahead * stride // plan.n_columns
+    memset(gathered, 0, sizeof(gathered))
+    for c in range(plan.n_columns):
+        column = plan.columns[c]
+        cell = block + column.feature * rows.column_stride
+        while fetched < n_rows * stride + (c + 1) * share:
+            prefetch(block + fetched)
+            fetched += 64
+        if column.levels == 0 or (column.needs_double and not rows.single):
+            for row in range(n_rows):
+                codes[row] = <uint8_t> code_of(&column, read(cell + row * stride, rows.single))
+        else:
+            if rows.single and stride == sizeof(float) and n_rows == BLOCK:
+                x = <const float *> cell
+            elif column.feature != feature:
+                gather(cell, stride, rows.single, n_rows, gathered)
+                x, feature = gathered, column.feature
+            vector.rank(x, column.cuts, column.levels, column.missing, codes)
+        codes += BLOCK
+
+
+cdef void sparse_codes(
+    const Plan *plan, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows, uint8_t *codes
+) noexcept nogil:
+    cdef const int32_t *first
+    cdef Py_ssize_t c, row
+    cdef int64_t position
+    for c in range(plan.n_columns):
+        memset(codes + c * BLOCK, plan.columns[c].at_zero, BLOCK)
+    for row in range(n_rows):
+        for position in range(rows.indptr[start + row], rows.indptr[start + row + 1]):
+            first = plan.first_column + rows.indices[position]
+            for c in range(first[0], first[1]):
+                codes[c * BLOCK + row] = <uint8_t> code_of(plan.columns + c, stored(rows, position))
+
+
+cdef void tabled_sums(const Plan *plan, int n_rows, Scratch *scratch) noexcept nogil:
+    cdef uint8_t[4][BLOCK] picks
+    cdef uint8_t[BLOCK] leaves
+    cdef const double *tables[4]
+    cdef const uint8_t *digits = leaves
+    cdef const Loops *vector = loops()
+    cdef Part part
+    cdef Py_ssize_t p, row, group = 0
+    cdef bint fresh = True
+    memset(scratch.totals, 0, n_rows * plan.width * sizeof(double))
+    for p in range(plan.n_parts):
+        part = plan.parts[p]
+        if plan.form == ADDITIVE:
+            digits = scratch.codes + p * BLOCK
+        else:
+            vector.sweep(scratch.codes, plan.tests + part.first_test, part.radix - 1, leaves)
+        if fresh:
+            memcpy(picks[group], digits, BLOCK)
+        else:
+            for row in range(BLOCK):
+                picks[group][row] = <uint8_t> (picks[group][row] * part.radix + digits[row])
+        fresh = part.table != NULL
+        if fresh:
+            tables[group] = part.table
+            group = (group + 1) % 4
+            if group == 0:
+                vector.add(tables, picks[0], plan.width, n_rows, scratch.totals)
+    if group:
+        for p in range(group, 4):
+            tables[p] = plan.zeros
+            memset(picks[p], 0, BLOCK)
+        vector.add(tables, picks[0], plan.width, n_rows, scratch.totals)
+
+
+cdef void tabled_medians(const Plan *plan, Py_ssize_t n_rows, Scratch *scratch) noexcept nogil:
+    cdef const Part *part
+    cdef Py_ssize_t tree, row
+    for tree in range(plan.n_trees):
+        part = plan.parts + tree
+        loops().sweep(
+            scratch.codes, plan.tests + part.first_test, part.radix - 1,
+            scratch.leaves + tree * BLOCK,
+        )
+    for row in range(n_rows):
+        for tree in range(plan.n_trees):
+            scratch.votes[tree] = plan.parts[tree].table[scratch.leaves[tree * BLOCK + row]]
+        scratch.totals[row] = median(plan, scratch.votes)
+
+
+cdef int predict_rows(
+    const Plan *plan, const Link *link, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows,
+    int method, void *out,
+) noexcept nogil:
+    """Write the answers for ``n_rows`` rows from ``start`` on. Return -1 if memory runs out."""
+    cdef double[STACK] stack
+    cdef bint sparse = rows.indices != NULL
+    cdef bint stepped = plan.form == ADDITIVE and (sparse or n_rows < FEW_ROWS)
+    cdef bint tabled = plan.form != WALKED and n_rows >= FEW_ROWS and not stepped
+    cdef Py_ssize_t row, n, stop = start + n_rows
+    cdef Py_ssize_t block = min(n_rows, MEDIAN_ROWS if plan.median and not tabled else BLOCK)
+    cdef Py_ssize_t n_totals = block * plan.width, n_votes = plan.n_votes * (1 if tabled else block)
+    cdef Py_ssize_t n_codes = tabled * plan.n_columns * BLOCK
+    cdef Py_ssize_t size = 8 * (n_totals + n_votes) + n_codes + tabled * plan.n_votes * BLOCK + 64
+    cdef char *memory = <char *> stack if size <= 8 * STACK else <char *> malloc(size)
+    cdef Scratch scratch
+    if memory == NULL:
+        return -1
+    scratch.codes = <uint8_t *> memory + (-<size_t> memory & 63)
+    scratch.votes = <double *> (scratch.codes + n_codes)
+    scratch.totals = scratch.votes + n_votes
+    scratch.leaves = <uint8_t *> (scratch.totals + n_totals)
+    if n_votes:
+        memset(scratch.votes, 0, 8 * n_votes)
+    if tabled:
+        memset(scratch.codes, 0, n_codes)
+
+    while start < stop:
+        n = min(block, stop - start)
+        if tabled:
+            if sparse:
+                sparse_codes(plan, rows, start, n, scratch.codes)
+            else:
+                dense_codes(plan, rows, start, n, min(block, stop - start - n), scratch.codes)
+            if plan.median:
+                tabled_medians(plan, n, &scratch)
+            else:
+                tabled_sums(plan, <int> n, &scratch)
+        elif stepped:
+            for row in range(n):
+                if sparse:
+                    sparse_stepped_totals(plan, rows, start + row, scratch.totals + row * plan.width)
+                else:
+                    stepped_totals(plan, rows, start + row, scratch.totals + row * plan.width)
+        else:
+            walked_totals(plan, rows, start, n, &scratch)
+        apply_link(link, scratch.totals, plan.width, n, method, out)
+        out = <double *> out + n * answers_per_row(link, method)
+        start += n
+    if memory != <char *> stack:
+        free(memory)
+    return 0
+
+
+# ---- From Python. Arrays come through the bare buffer protocol, which costs a row far less ----
+
+cdef class Source:
+    """Holds a matrix's buffers while kernels read them."""
+
+    cdef Rows rows
+    cdef Py_buffer view
+    cdef const int32_t[::1] indices
+    cdef const int64_t[::1] indptr
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.view)
+
+
+cdef Source open_matrix(matrix, const Plan *plan, Py_ssize_t start, Py_ssize_t n_rows):
+    cdef Source source = Source.__new__(Source)
+    cdef Py_buffer *view = &source.view
+    cdef bint dense = isinstance(matrix, ndarray)
+    cdef Py_ssize_t height, width
+    PyObject_GetBuffer(matrix if dense else matrix.data, view, PyBUF_STRIDES)
+    if view.ndim != 1 + dense or view.itemsize not in (4, 8):
+        raise TypeError("A matrix must hold float32 or float64.")
+    source.rows.data, source.rows.single = <const char *> view.buf, view.itemsize == 4
+    if dense:
+        height, width = view.shape[0], view.shape[1]
+        source.rows.row_stride, source.rows.column_stride = view.strides[0], view.strides[1]
+    else:
+        height, width = matrix.shape
+        source.indices, source.indptr = matrix.indices, matrix.indptr
+        source.rows.indices, source.rows.indptr = &source.indices[0], &source.indptr[0]
+    if width != plan.n_features or not 0 <= start <= height - n_rows:
+        raise ValueError("The matrix has the wrong shape.")
+    return source
+
+
+cdef class Trees(Layout):
+    """A checked ``Forest``. A matrix is a float array, or a ``SparseMatrix`` by row."""
+
+    def leaves(self, matrix, Py_ssize_t start, Py_ssize_t first_tree, int32_t[:, :] out):
+        """Set ``out[r, t]`` to the row of ``values`` for row ``start + r``, tree ``first + t``."""
+        cdef Source source = open_matrix(matrix, &self.plan, start, out.shape[0])
+        cdef int32_t[LANES] reached
+        cdef Py_ssize_t block, tree, row, n
+        if not 0 <= first_tree <= self.plan.n_trees - out.shape[1]:
+            raise ValueError("There are not so many trees.")
+        with nogil:
+            for block in range((out.shape[0] + LANES - 1) // LANES):
+                n = min(<Py_ssize_t> LANES, out.shape[0] - block * LANES)
+                for tree in range(out.shape[1]):
+                    walk(
+                        &self.plan, &source.rows, start + block * LANES, n, first_tree + tree, 1,
+                        reached,
+                    )
+                    for row in range(n):
+                        out[block * LANES + row, tree] = ~reached[row]
+
+
+cdef class Predictor:
+    """Trees with their rule. ``labels`` are the objects that ``predict_one`` returns.
+
+    ``encode_row`` turns a row into a list of floats. If ``plain``, numbers need no encoding.
+    """
+
+    def __init__(
+        self, Trees trees not None, Rule rule not None, tuple labels, encode_row, bint plain
+    ):
+        self.trees, self.rule, self.labels = trees, rule, labels
+        self.encode_row, self.plain = encode_row, plain
+
+    def fill(self, matrix, Py_ssize_t start, int method, out):
+        """Write the answers for ``len(out)`` rows from ``start`` on."""
+        cdef const Plan *plan = &self.trees.plan
+        cdef const Link *link = &self.rule.link
+        cdef Py_ssize_t n_rows = len(out)
+        cdef Source source = open_matrix(matrix, plan, start, n_rows)
+        cdef Py_buffer view
+        cdef int status
+        PyObject_GetBuffer(out, &view, PyBUF_C_CONTIGUOUS | PyBUF_WRITABLE)
+        try:
+            if view.len != 8 * n_rows * answers_per_row(link, method):
+                raise ValueError("The output has the wrong size.")
+            # Getting the GIL back can take milliseconds, so a short job keeps it.
+            if n_rows * plan.n_trees < 2000:
+                status = predict_rows(plan, link, &source.rows, start, n_rows, method, view.buf)
+            else:
+                with nogil:
+                    status = predict_rows(plan, link, &source.rows, start, n_rows, method, view.buf)
+        finally:
+            PyBuffer_Release(&view)
+        if status:
+            raise MemoryError
+
+    def predict_one(self, row):
+        cdef double value
+        cdef int64_t label
+        if self.rule.link.kind == MEDIAN:
+            self.answer_row(row, TOTALS, &value)
+            return value
+        if self.rule.link.kind == MULTILABEL:
+            return self.answer_row_array(row, LABELS, INT64)
+        self.answer_row(row, LABELS, &label)
+        return self.labels[label]
+
+    def predict_proba_one(self, row):
+        return self.answer_row_array(row, PROBABILITIES, FLOAT64)
+
+    cdef object answer_row_array(self, row, int method, dtype):
+        cdef Py_buffer view
+        out = empty(answers_per_row(&self.rule.link, method), dtype)
+        PyObject_GetBuffer(out, &view, PyBUF_WRITABLE)
+        try:
+            self.answer_row(row, method, view.buf)
+        finally:
+            PyBuffer_Release(&view)
+        return out
+
+    cdef int answer_row(self, row, int method, void *out) except -1:
+        if self.plain and type(row) is ndarray and self.answer_array(row, method, out):
+            return 0
+        if self.plain and type(row) in (list, tuple) and self.answer_numbers(row, method, out):
+            return 0
+        if not self.answer_numbers(self.encode_row(row), method, out):
+            raise ValueError("The encoded row doesn't fit the trees.")
+        return 0
+
+    cdef bint answer_array(self, row, int method, void *out) except -1:
+        """Answer if the array can be read as it lies."""
+        cdef Py_buffer view
+        cdef Rows rows
+        dtype = row.dtype
+        if dtype is not FLOAT64 and dtype is not FLOAT32:
+            return False
+        PyObject_GetBuffer(row, &view, PyBUF_STRIDES)
+        try:
+            if view.ndim != 1 or view.shape[0] != self.trees.plan.n_features:
+                return False
+            if (<size_t> view.buf | <size_t> view.strides[0]) & (view.itemsize - 1):
+                return False
+            rows = Rows(<const char *> view.buf, dtype is FLOAT32, 0, view.strides[0], NULL, NULL)
+            return self.answer(&rows, method, out)
+        finally:
+            PyBuffer_Release(&view)
+
+    @cython.boundscheck(True)  # another thread may shorten the list
+    cdef bint answer_numbers(self, row, int method, void *out) except -1:
+        """Answer if the list or tuple holds only Python's numbers and None."""
+        cdef Py_ssize_t i, n = self.trees.plan.n_features
+        cdef double[STACK] stack
+        cdef double *values = stack
+        cdef Rows rows
+        if len(row) != n:
+            return False
+        if n > STACK:
+            memory = bytearray(n * sizeof(double))
+            values = <double *> <char *> memory
+        for i in range(n):
+            value = (<list> row)[i] if type(row) is list else (<tuple> row)[i]
+            if type(value) is float or (type(value) is int and -EXACT < value < EXACT):
+                values[i] = value
+            elif value is None:
+                values[i] = NAN
+            else:
+                return False
+        rows = Rows(<const char *> values, False, 0, sizeof(double), NULL, NULL)
+        return self.answer(&rows, method, out)
+
+    cdef bint answer(self, const Rows *rows, int method, void *out) except -1:
+        if predict_rows(&self.trees.plan, &self.rule.link, rows, 0, 1, method, out):
+            raise MemoryError
+        return True
