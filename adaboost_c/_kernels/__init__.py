@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .compiled import cpu as cpu
     from .compiled import distinct as distinct
+    from .compiled import shap as shap
 
 
 def _choose_backend() -> str:

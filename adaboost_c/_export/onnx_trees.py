@@ -1,0 +1,103 @@
+"""A forest as the attributes of one ``TreeEnsemble`` node of ai.onnx.ml 5."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._model.forest import Forest
+from .._model.splits import leaves_by_tree, left_categories
+
+BRANCH_LEQ, BRANCH_MEMBER = 0, 6
+#: A node takes up to about 25 bytes, and protobuf can't hold over 2 GiB.
+MAX_NODES = 80_000_000
+#: onnxruntime takes a root for a lone leaf if its two branches have the same number, even when one
+#: counts leaves and the other splits. Unused leaves in front keep the two counts apart.
+UNUSED_LEAVES = 2
+
+
+def votes(forest: Forest, n_categories: NDArray[np.int32]) -> dict[str, Any]:
+    """Attributes that give each tree's value in a column of its own."""
+    trees = np.arange(len(forest.tree_weight))
+    values, first_leaf = leaves_by_tree(forest)
+    targets = np.repeat(trees, np.diff(first_leaf, append=len(values)))
+    return _attributes(forest, n_categories, trees, targets, values[:, 0], len(trees))
+
+
+def sums(
+    forest: Forest, n_categories: NDArray[np.int32]
+) -> tuple[dict[str, Any], NDArray[np.float64]]:
+    """Attributes whose output, plus the second result, is the trees' totals to the bit.
+
+    A leaf can feed only one output, so a tree is repeated for as many as its leaves feed. Taking
+    off each output's least value leaves just one for a tree that votes for a class.
+    """
+    values, first_leaf = leaves_by_tree(forest)
+    n_leaves, n_outputs = np.diff(first_leaf, append=len(values)), values.shape[1]
+    floor = np.minimum.reduceat(values, first_leaf) * (n_outputs > 1)
+    values = values - np.repeat(floor, n_leaves, axis=0)
+    copies = np.maximum.reduceat(np.count_nonzero(values, axis=1), first_leaf).clip(min=1)
+    if (n_nodes := int(copies @ (2 * n_leaves - 1))) > MAX_NODES:
+        raise ValueError(
+            f"In ONNX this model would have {n_nodes:,} nodes, and a file holds at most "
+            f"{MAX_NODES:,}. Use to_c() or save(), or train fewer or smaller trees."
+        )
+    trees = np.repeat(np.arange(len(copies)), copies)
+    leaves = _ranges(first_leaf[trees], n_leaves[trees])
+    copy = np.repeat(_ranges(np.zeros_like(copies), copies), n_leaves[trees])
+    targets = np.argsort(values == 0, axis=1, kind="stable")[leaves, copy]
+    weights = values[leaves, targets]
+    return _attributes(forest, n_categories, trees, targets, weights, n_outputs), floor.sum(axis=0)
+
+
+def _ranges(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[np.intp]:
+    """``range(start, start + size)`` for each pair, end to end."""
+    return np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
+
+
+def _attributes(
+    forest: Forest,
+    n_categories: NDArray[np.int32],
+    trees: NDArray[np.intp],
+    targets: NDArray[np.intp],
+    weights: NDArray[np.float64],
+    n_targets: int,
+) -> dict[str, Any]:
+    """Lay out ``trees``, which may repeat, with a target and a weight for each of their leaves."""
+    sizes = np.diff(forest.tree_start)[trees]
+    source = _ranges(forest.tree_start[trees], sizes)
+    is_leaf = forest.feature[source] < 0
+    # A tree that is one leaf is written as a split with that leaf on both sides.
+    is_split = ~is_leaf | np.repeat(sizes == 1, sizes)
+    split_id = is_split.cumsum() - 1
+    ids = np.where(is_leaf, is_leaf.cumsum() - 1 + UNUSED_LEAVES, split_id)
+    at = np.flatnonzero(is_split)
+    nodes = source[at]
+    left = np.where(is_leaf[at], at, at + forest.child[nodes] - nodes)
+    right = left + ~is_leaf[at]
+
+    modes = np.full(len(nodes), BRANCH_LEQ, np.uint8)
+    thresholds, members = forest.threshold[nodes], []
+    for split in np.flatnonzero(forest.category_start[nodes] >= 0):
+        node = nodes[split]
+        codes = np.flatnonzero(left_categories(forest, node, n_categories[forest.feature[node]]))
+        if len(codes):
+            modes[split] = BRANCH_MEMBER
+            members.append(np.append(codes, np.nan))
+        else:
+            thresholds[split] = -1  # Runtimes refuse an empty set; no code is this low.
+    return {
+        "n_targets": n_targets,
+        "tree_roots": split_id[sizes.cumsum() - sizes].tolist(),
+        "nodes_modes": modes,
+        "nodes_splits": thresholds,
+        "nodes_featureids": forest.feature[nodes].clip(min=0).tolist(),
+        "nodes_missing_value_tracks_true": forest.missing_left[nodes].tolist(),
+        "nodes_truenodeids": ids[left].tolist(),
+        "nodes_trueleafs": is_leaf[left].astype(int).tolist(),
+        "nodes_falsenodeids": ids[right].tolist(),
+        "nodes_falseleafs": is_leaf[right].astype(int).tolist(),
+        "leaf_targetids": np.pad(targets, (UNUSED_LEAVES, 0)).tolist(),
+        "leaf_weights": np.pad(weights, (UNUSED_LEAVES, 0)),
+        "membership_values": np.concatenate(members) if members else None,
+    }
