@@ -1,6 +1,6 @@
 """Totals to answers, for ensembles with or without a ``Model``."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,22 +15,29 @@ from .forest import Link
 METHODS = {"decision_function": DECISION, "predict_proba": PROBABILITIES, "predict": LABELS}
 
 
-def kernel_method(name: str, link: Link) -> int:
-    """Translate the name of an estimator's method for the kernels."""
-    if link.kind != "median":
-        return METHODS[name]
-    if name != "predict":
-        raise ValueError(f"A regression model has no {name}; use predict.")
-    return TOTALS
+class Output(NamedTuple):
+    """What a kernel writes for each row, and the labels that its answers are positions in."""
+
+    method: int
+    row_shape: tuple[int, ...]
+    dtype: np.dtype[Any] = np.dtype(np.float64)
+    labels: NDArray[Any] | None = None
 
 
-def empty_answers(n_rows: int, method: int, link: Link, n_outputs: int, n_classes: int) -> NDArray:
-    """Make the array that a kernel fills for ``method``, in the shape that users get."""
+def output_of(name: str, link: Link, n_outputs: int, classes: NDArray[Any] | None) -> Output:
+    """Describe the result of "predict", "predict_proba" or "decision_function"."""
+    if classes is None:
+        if name != "predict":
+            raise ValueError(f"A regression model has no {name}; use predict.")
+        return Output(TOTALS, ())
+    method = METHODS[name]
     if method == PROBABILITIES:
-        return np.empty((n_rows, n_classes))
-    if method == LABELS:
-        return np.empty((n_rows, n_outputs) if link.kind == "multilabel" else n_rows, np.int64)
-    return np.empty(n_rows if link.kind in ("binary", "median") else (n_rows, n_outputs))
+        return Output(method, classes.shape)
+    if method == DECISION:
+        return Output(method, () if link.kind == "binary" else (n_outputs,))
+    if link.kind == "multilabel":
+        return Output(method, (n_outputs,), np.dtype(np.int64))
+    return Output(method, (), np.dtype(np.int64), classes)
 
 
 def answer(
@@ -40,13 +47,11 @@ def answer(
     n_rows, n_outputs = totals.shape
     n_classes = 0 if classes is None else len(classes)
     check_link(link, n_outputs, n_classes)
-    code = kernel_method(method, link)
-    out = empty_answers(n_rows, code, link, n_outputs, n_classes)
+    output = output_of(method, link, n_outputs, classes)
+    out = np.empty((n_rows, *output.row_shape), output.dtype)
     rule = _kernels.link.Rule(link, n_outputs, n_classes)
-    rule.apply(np.ascontiguousarray(totals, np.float64), code, out)
-    if code == LABELS and classes is not None and link.kind != "multilabel":
-        return classes.take(out)
-    return out
+    rule.apply(np.ascontiguousarray(totals, np.float64), output.method, out)
+    return out if output.labels is None else output.labels.take(out)
 
 
 def weighted_medians(votes: NDArray[np.float64], weights: NDArray[Any]) -> NDArray[np.float64]:

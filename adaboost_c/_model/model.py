@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
-from .._data.matrix import Matrix, SparseMatrix
+from .._data.matrix import Matrix
 from .._data.schema import Schema
-from .._kernels.methods import LABELS, TOTALS
-from .._threads import Team, count_threads
-from .answers import cut_for, empty_answers, kernel_method, log_probabilities
+from .._kernels.methods import TOTALS
+from .answers import Output, cut_for, log_probabilities, output_of
+from .batches import CHUNK, by_row, fill_in_chunks, threads_for
 from .checks import check_forest, check_link, require
 from .exact import exact_copy
 from .forest import Forest, Link
@@ -22,19 +22,6 @@ from .forest import Forest, Link
 if TYPE_CHECKING:
     from .._kernels.compiled.predict import Predictor, Trees
     from .file import PathOrFile
-
-#: Rows a kernel call: bounds the scratch, and lets Ctrl-C in.
-CHUNK = 2**14
-#: Rows times trees that are worth starting a thread for, about half a millisecond.
-THREAD_WORK = 2**21
-
-
-def _by_row(matrix: SparseMatrix) -> SparseMatrix:
-    n_rows, n_features = matrix.shape
-    order = matrix.indices.argsort(kind="stable")
-    features = np.repeat(np.arange(n_features, dtype=np.int32), np.diff(matrix.indptr))
-    indptr = np.append(0, np.bincount(matrix.indices, minlength=n_rows).cumsum()).astype(np.int64)
-    return SparseMatrix(matrix.data[order], features[order], indptr, matrix.shape, False)
 
 
 class Model:
@@ -44,7 +31,6 @@ class Model:
     """
 
     __module__ = "adaboost_c"  # so that pickles name no private module
-    __slots__ = ("__weakref__", "_classes", "_forest", "_laid_out", "_link", "_ready", "_schema")
 
     def __init__(
         self, forest: Forest, link: Link, schema: Schema, classes: NDArray[Any] | None
@@ -69,6 +55,7 @@ class Model:
         # By back end, and filled on first use. Threads that race to do so build equal ones.
         self._laid_out = laid_out
         self._ready: dict[str, Predictor] = {}
+        self._outputs: dict[str, Output] = {}
 
     @property
     def forest(self) -> Forest:
@@ -138,11 +125,7 @@ class Model:
 
     def totals(self, matrix: Matrix, n_jobs: int | None = None) -> NDArray[np.float64]:
         """Return the leaves' sums (or median), shape (rows, outputs), for an encoded matrix."""
-        if not isinstance(matrix, np.ndarray) and matrix.by_column:
-            matrix = _by_row(matrix)
-        out = np.empty((matrix.shape[0], self._forest.values.shape[1]))
-        self._fill(matrix, TOTALS, out, None, n_jobs)
-        return out
+        return self._run(by_row(matrix), Output(TOTALS, self._forest.values.shape[1:]), n_jobs)
 
     def with_link(self, link: Link) -> Model:
         """Return a model of the same trees that turns totals into answers another way."""
@@ -235,45 +218,26 @@ class Model:
 
     def _answer(self, X: Any, name: str, n_jobs: int | None, owner: str = "Model") -> NDArray[Any]:
         """Run the method ``name``. Errors about ``X`` say that ``owner`` was given it."""
-        link, classes = self._link, self._classes
-        method = kernel_method(name, link)
-        matrix = self._schema.encode(X, owner)
+        output = self._outputs.get(name)
+        if output is None:
+            n_outputs = self._forest.values.shape[1]
+            output = self._outputs[name] = output_of(name, self._link, n_outputs, self._classes)
+        return self._run(self._schema.encode(X, owner), output, n_jobs)
+
+    def _run(self, matrix: Matrix, output: Output, n_jobs: int | None) -> NDArray[Any]:
+        predictor = self._ready.get(_kernels.backend) or self._predictor()
+        method, row_shape, dtype, labels = output
         n_rows = matrix.shape[0]
-        if method == LABELS and classes is not None and link.kind != "multilabel":
-            out = np.empty(n_rows, classes.dtype)
-        else:
-            n_classes = 0 if classes is None else len(classes)
-            out = empty_answers(n_rows, method, link, self._forest.values.shape[1], n_classes)
-            classes = None
-        self._fill(matrix, method, out, classes, n_jobs)
+        if n_jobs is None and n_rows <= CHUNK:
+            out = np.empty((n_rows, *row_shape) if row_shape else n_rows, dtype)
+            predictor.fill(matrix, 0, method, out)
+            return out if labels is None else labels[out]
+        n_threads = threads_for(n_jobs, n_rows, len(self._forest.tree_weight))
+        if n_threads == 1 and n_rows <= CHUNK:
+            return self._run(matrix, output, None)
+        out = np.empty((n_rows, *row_shape), dtype if labels is None else labels.dtype)
+        fill_in_chunks(predictor, matrix, method, out, labels, n_threads)
         return out
-
-    def _fill(
-        self,
-        matrix: Matrix,
-        method: int,
-        out: NDArray[Any],
-        classes: NDArray[Any] | None,
-        n_jobs: int | None,
-    ) -> None:
-        """Fill ``out`` a chunk at a time, with labels from ``classes`` if those are given."""
-        predictor, n_rows = self._predictor(), len(out)
-        work = n_rows * len(self._forest.tree_weight)
-        n_threads = max(1, min(count_threads(n_jobs), work // THREAD_WORK, n_rows))
-
-        def fill_share(thread: int) -> None:
-            stop = n_rows * (thread + 1) // n_threads
-            for start in range(n_rows * thread // n_threads, stop, CHUNK):
-                part = out[start : min(start + CHUNK, stop)]
-                if classes is None:
-                    predictor.fill(matrix, start, method, part)
-                else:
-                    positions = np.empty(len(part), np.int64)
-                    predictor.fill(matrix, start, method, positions)
-                    classes.take(positions, out=part, mode="clip")
-
-        with Team(n_threads) as team:
-            team.run(fill_share)
 
     def _trees(self) -> Trees:
         if (trees := self._laid_out.get(_kernels.backend)) is None:

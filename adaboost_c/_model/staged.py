@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _kernels
 from .._data.matrix import Matrix
-from .answers import answer, kernel_method
+from .answers import answer, output_of
 from .model import Model
 
 #: Trees that share one read of X.
@@ -30,7 +30,7 @@ def staged(
     with it, so that probabilities follow the divided scores. The last stage is the whole model.
     """
     link, values, weights = model.link, model.forest.values, model.forest.tree_weight
-    kernel_method(method, link)
+    output_of(method, link, values.shape[1], model.classes_)  # refuses what a regressor lacks
     matrix = model.schema.encode(X, owner)
     if link.kind == "median":
         running = _kernels.median.RunningMedian(matrix.shape[0], len(weights))

@@ -10,7 +10,9 @@
 
 #include "cpu.h"
 
-#define ADA_BLOCK 128 /* rows that are scored together */
+#define ADA_BLOCK 128      /* rows that are scored together */
+#define ADA_FEW_CUTS 15    /* up to here, comparing with each cut beats a search */
+#define ADA_MEDIAN_ROWS 16 /* rows whose medians are found together */
 
 #ifdef _MSC_VER
 #define ADA_INLINE static __forceinline
@@ -26,9 +28,11 @@ typedef struct {
 } ada_test;
 
 typedef struct {
-    /* Count the cuts below each value; `missing` for NaN. Cuts are a heap of 2^levels - 1 from
-     * index 1, readable 4 floats past its end. */
-    void (*rank)(const float *x, const float *cuts, int levels, int missing, uint8_t *codes);
+    /* Turn four neighbouring floats (`single`) or doubles of each row into four blocks. */
+    void (*transpose)(const char *cells, ptrdiff_t stride, int single, float *out);
+    /* Count the cuts below each value; `missing` for NaN. Few cuts are in rising order; more are
+     * a heap from index 1, filled up to a whole level with infinity. */
+    void (*rank)(const float *x, const float *cuts, int n_cuts, int missing, uint8_t *codes);
     /* Run one tree's tests, in preorder, on blocks of codes: one block for each column. */
     void (*sweep)(const uint8_t *codes, const ada_test *tests, int n_tests, uint8_t *leaves);
     /* Add one row of each of four tables to each row's totals. Width is 1 or a multiple of 4. */
@@ -37,11 +41,15 @@ typedef struct {
     /* The least rank whose votes, with lower ones, weigh `needed`. n is a multiple of 8. */
     double (*median)(const double *votes, const double *weights, ptrdiff_t n, double needed,
                      double top_bit);
+    /* The same for votes[n][ADA_MEDIAN_ROWS], and any n. */
+    void (*medians)(const double *votes, const double *weights, ptrdiff_t n, double needed,
+                    double top_bit, double *ranks);
 } ada_loops;
 
 /* ---- Baseline ---- */
 #define NAME(name) ada_##name##_baseline
 #define TARGET
+#define GROUP 32 /* vectors of floats that are ranked together */
 #define BYTES 1
 #define FLOATS 1
 #define DOUBLES 1
@@ -54,13 +62,18 @@ typedef struct {
 #define bytes_store(p, v) (*(p) = (v))
 #define bytes_step(at, code, mask, cut, first, skip) \
     ((uint8_t)((at) + (-(((at) == (first)) & ((int8_t)((code) & (mask)) > (int8_t)(cut))) & (skip))))
+#define floats_splat(value) (value)
 #define floats_load(p) (*(p))
+#define floats_store(p, v) (*(p) = (v))
+#define floats_transpose(cells, stride, single, columns) \
+    for (j = 0; j < 4; j++)                              \
+    (columns)[j] = (single) ? ((const float *)(cells))[j] : (float)((const double *)(cells))[j]
 #define floats_pick(table, level, index) ((table)[index])
 #define ints_splat(value) ((uint32_t)(value))
-#define ints_descend(index, x, cut) (2 * (index) + ((x) > (cut)))
+#define ints_twice(index) (2 * (index))
+#define ints_count(index, x, cut) ((index) + ((x) > (cut)))
 #define ints_unless_nan(index, x, other) ((x) == (x) ? (index) : (other))
-#define ints_store_bytes(p, v) \
-    ((p)[0] = (uint8_t)(v)[0], (p)[1] = (uint8_t)(v)[1], (p)[2] = (uint8_t)(v)[2], (p)[3] = (uint8_t)(v)[3])
+#define ints_store_bytes(p, v) for (j = 0; j < GROUP; j++) (p)[j] = (uint8_t)(v)[j]
 #define doubles_splat(value) (value)
 #define doubles_load(p) (*(p))
 #define doubles_store(p, v) (*(p) = (v))
@@ -80,8 +93,8 @@ typedef struct {
 #define PICK32(at) BY_BIT(4, PICK16(at), PICK16((at) + 16))
 ADA_AVX2 ADA_INLINE __m256 ada_pick_avx2(const float *table, int level, __m256i index) {
     if (level == 0) return _mm256_broadcast_ss(table);
-    if (level <= 2) return _mm256_permutevar_ps(_mm256_broadcast_ps((const __m128 *)table), index);
-    if (level == 3) return PICK8(0);
+    if (level == 1) return BY_BIT(0, _mm256_broadcast_ss(table), _mm256_broadcast_ss(table + 1));
+    if (level <= 3) return PICK8(0);
     if (level == 4) return PICK16(0);
     return level == 5 ? PICK32(0) : BY_BIT(5, PICK32(0), PICK32(32));
 }
@@ -89,6 +102,29 @@ ADA_AVX2 ADA_INLINE __m256 ada_pick_avx2(const float *table, int level, __m256i 
 #undef PICK16
 #undef PICK32
 #undef BY_BIT
+
+ADA_AVX2 ADA_INLINE __m128 ada_four_avx2(const char *cells, int single) {
+    return single ? _mm_loadu_ps((const float *)cells)
+                  : _mm256_cvtpd_ps(_mm256_loadu_pd((const double *)cells));
+}
+
+ADA_AVX2 ADA_INLINE void ada_transpose_avx2(const char *cells, ptrdiff_t stride, int single,
+                                            __m256 *columns) {
+    __m256 rows[4], low[2], high[2];
+    int j;
+    for (j = 0; j < 4; j++) {
+        rows[j] = _mm256_castps128_ps256(ada_four_avx2(cells + j * stride, single));
+        rows[j] = _mm256_insertf128_ps(rows[j], ada_four_avx2(cells + (j + 4) * stride, single), 1);
+    }
+    for (j = 0; j < 2; j++) {
+        low[j] = _mm256_unpacklo_ps(rows[2 * j], rows[2 * j + 1]);
+        high[j] = _mm256_unpackhi_ps(rows[2 * j], rows[2 * j + 1]);
+    }
+    columns[0] = _mm256_shuffle_ps(low[0], low[1], 0x44);
+    columns[1] = _mm256_shuffle_ps(low[0], low[1], 0xEE);
+    columns[2] = _mm256_shuffle_ps(high[0], high[1], 0x44);
+    columns[3] = _mm256_shuffle_ps(high[0], high[1], 0xEE);
+}
 
 ADA_AVX2 ADA_INLINE void ada_store_bytes_avx2(uint8_t *out, const __m256i *v) {
     __m256i packed =
@@ -104,6 +140,7 @@ ADA_AVX2 ADA_INLINE double ada_sum_avx2(__m256d v) {
 
 #define NAME(name) ada_##name##_wide
 #define TARGET ADA_AVX2
+#define GROUP 4
 #define BYTES 32
 #define FLOATS 8
 #define DOUBLES 4
@@ -118,11 +155,15 @@ ADA_AVX2 ADA_INLINE double ada_sum_avx2(__m256d v) {
     _mm256_add_epi8(at, _mm256_and_si256(                                                   \
         _mm256_and_si256(_mm256_cmpgt_epi8(_mm256_and_si256(code, mask), cut), skip),       \
         _mm256_cmpeq_epi8(at, first)))
+#define floats_splat _mm256_set1_ps
 #define floats_load _mm256_loadu_ps
+#define floats_store _mm256_storeu_ps
+#define floats_transpose ada_transpose_avx2
 #define floats_pick ada_pick_avx2
 #define ints_splat _mm256_set1_epi32
-#define ints_descend(index, x, cut) \
-    _mm256_sub_epi32(_mm256_add_epi32(index, index), _mm256_castps_si256(_mm256_cmp_ps(x, cut, _CMP_GT_OQ)))
+#define ints_twice(index) _mm256_add_epi32(index, index)
+#define ints_count(index, x, cut) \
+    _mm256_sub_epi32(index, _mm256_castps_si256(_mm256_cmp_ps(x, cut, _CMP_GT_OQ)))
 /* NaN passes no cut, so its index is still 0. */
 #define ints_unless_nan(index, x, other) \
     _mm256_or_si256(index, _mm256_and_si256(other, _mm256_castps_si256(_mm256_cmp_ps(x, x, _CMP_UNORD_Q))))
@@ -155,6 +196,26 @@ ADA_INLINE float32x4_t ada_pick_neon(const float *table, int level, uint32x4_t i
     return vreinterpretq_f32_u8(found);
 }
 
+ADA_INLINE void ada_transpose_neon(const char *cells, ptrdiff_t stride, int single,
+                                   float32x4_t *columns) {
+    float32x4_t rows[4], low[2], high[2];
+    int j;
+    for (j = 0; j < 4; j++) {
+        const char *row = cells + j * stride;
+        rows[j] = single ? vld1q_f32((const float *)row)
+                         : vcvt_high_f32_f64(vcvt_f32_f64(vld1q_f64((const double *)row)),
+                                             vld1q_f64((const double *)row + 2));
+    }
+    for (j = 0; j < 2; j++) {
+        low[j] = vzip1q_f32(rows[j], rows[j + 2]);
+        high[j] = vzip2q_f32(rows[j], rows[j + 2]);
+    }
+    columns[0] = vzip1q_f32(low[0], low[1]);
+    columns[1] = vzip2q_f32(low[0], low[1]);
+    columns[2] = vzip1q_f32(high[0], high[1]);
+    columns[3] = vzip2q_f32(high[0], high[1]);
+}
+
 ADA_INLINE void ada_store_bytes_neon(uint8_t *out, const uint32x4_t *v) {
     uint16x8_t low = vcombine_u16(vmovn_u32(v[0]), vmovn_u32(v[1]));
     uint16x8_t high = vcombine_u16(vmovn_u32(v[2]), vmovn_u32(v[3]));
@@ -163,6 +224,7 @@ ADA_INLINE void ada_store_bytes_neon(uint8_t *out, const uint32x4_t *v) {
 
 #define NAME(name) ada_##name##_wide
 #define TARGET
+#define GROUP 4
 #define BYTES 16
 #define FLOATS 4
 #define DOUBLES 2
@@ -176,10 +238,14 @@ ADA_INLINE void ada_store_bytes_neon(uint8_t *out, const uint32x4_t *v) {
 #define bytes_step(at, code, mask, cut, first, skip)                                              \
     vaddq_u8(at, vandq_u8(vceqq_u8(at, first), vandq_u8(skip,                                     \
         vcgtq_s8(vreinterpretq_s8_u8(vandq_u8(code, mask)), vreinterpretq_s8_u8(cut)))))
+#define floats_splat(value) vdupq_n_f32(value)
 #define floats_load(p) vld1q_f32(p)
+#define floats_store(p, v) vst1q_f32(p, v)
+#define floats_transpose ada_transpose_neon
 #define floats_pick ada_pick_neon
 #define ints_splat(value) vdupq_n_u32((uint32_t)(value))
-#define ints_descend(index, x, cut) vsubq_u32(vaddq_u32(index, index), vcgtq_f32(x, cut))
+#define ints_twice(index) vaddq_u32(index, index)
+#define ints_count(index, x, cut) vsubq_u32(index, vcgtq_f32(x, cut))
 #define ints_unless_nan(index, x, other) vbslq_u32(vceqq_f32(x, x), index, other)
 #define ints_store_bytes ada_store_bytes_neon
 #define doubles_splat(value) vdupq_n_f64(value)

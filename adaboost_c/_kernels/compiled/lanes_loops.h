@@ -1,23 +1,49 @@
 /* The loops of ada_loops. lanes.h includes this once for each instruction set. */
 
-#define DESCEND(level)                                                                         \
-    if (level < levels)                                                                        \
-        for (j = 0; j < 4; j++)                                                                \
-            index[j] = ints_descend(index[j], value[j],                                        \
-                                    floats_pick(cuts + (1 << level), level, index[j]));
-
-TARGET static void NAME(rank)(const float *x, const float *cuts, int levels, int missing,
-                              uint8_t *codes) {
+TARGET static void NAME(transpose)(const char *cells, ptrdiff_t stride, int single, float *out) {
+    vfloats columns[4];
     int row, j;
-    for (row = 0; row < ADA_BLOCK; row += 4 * FLOATS) {
-        vfloats value[4];
-        vints index[4];
-        for (j = 0; j < 4; j++) {
+    for (row = 0; row < ADA_BLOCK; row += FLOATS) {
+        if (single) {
+            floats_transpose(cells + row * stride, stride, 1, columns);
+        } else {
+            floats_transpose(cells + row * stride, stride, 0, columns);
+        }
+        for (j = 0; j < 4; j++) floats_store(out + j * ADA_BLOCK + row, columns[j]);
+    }
+}
+
+#define DESCEND(level)                                             \
+    for (j = 0; j < GROUP; j++)                                    \
+        index[j] = ints_count(ints_twice(index[j]), value[j],      \
+                              floats_pick(cuts + (1 << level), level, index[j]))
+
+TARGET static void NAME(rank)(const float *x, const float *cuts, int n_cuts, int missing,
+                              uint8_t *codes) {
+    int row, i, j;
+    for (row = 0; row < ADA_BLOCK; row += GROUP * FLOATS) {
+        vfloats value[GROUP];
+        vints index[GROUP];
+        for (j = 0; j < GROUP; j++) {
             value[j] = floats_load(x + row + j * FLOATS);
             index[j] = ints_splat(0);
         }
-        DESCEND(0) DESCEND(1) DESCEND(2) DESCEND(3) DESCEND(4) DESCEND(5) DESCEND(6)
-        for (j = 0; j < 4; j++) index[j] = ints_unless_nan(index[j], value[j], ints_splat(missing));
+        if (n_cuts <= ADA_FEW_CUTS) {
+            for (i = 0; i < n_cuts; i++) {
+                vfloats cut = floats_splat(cuts[i]);
+                for (j = 0; j < GROUP; j++) index[j] = ints_count(index[j], value[j], cut);
+            }
+        } else {
+            DESCEND(0);
+            DESCEND(1);
+            DESCEND(2);
+            DESCEND(3);
+            DESCEND(4);
+            if (n_cuts >= 32) DESCEND(5);
+            if (n_cuts >= 64) DESCEND(6);
+        }
+        for (j = 0; j < GROUP; j++)
+            index[j] = ints_unless_nan(index[j], value[j], ints_splat(missing));
         ints_store_bytes(codes + row, index);
     }
 }
@@ -77,11 +103,41 @@ TARGET static double NAME(median)(const double *votes, const double *weights, pt
     return rank;
 }
 
-static const ada_loops NAME(loops) = {NAME(rank), NAME(sweep), NAME(add), NAME(median)};
+TARGET static void NAME(medians)(const double *votes, const double *weights, ptrdiff_t n,
+                                 double needed, double top_bit, double *ranks) {
+    enum { VECTORS = ADA_MEDIAN_ROWS / DOUBLES };
+    vdoubles trial[VECTORS], below[VECTORS];
+    double bit;
+    ptrdiff_t i;
+    int j;
+    for (j = 0; j < ADA_MEDIAN_ROWS; j++) ranks[j] = 0;
+    for (bit = top_bit; bit >= 1; bit /= 2) {
+        for (j = 0; j < VECTORS; j++) {
+            trial[j] = doubles_add(doubles_load(ranks + j * DOUBLES), doubles_splat(bit));
+            below[j] = doubles_splat(0);
+        }
+        for (i = 0; i < n; i++) {
+            const double *vote = votes + i * ADA_MEDIAN_ROWS;
+            vdoubles weight = doubles_splat(weights[i]);
+            for (j = 0; j < VECTORS; j++)
+                below[j] = doubles_add(
+                    below[j], doubles_if_less(doubles_load(vote + j * DOUBLES), trial[j], weight));
+        }
+        for (j = 0; j < VECTORS; j++) {
+            vdoubles rise = doubles_if_less(below[j], doubles_splat(needed), doubles_splat(bit));
+            doubles_store(ranks + j * DOUBLES, doubles_add(doubles_load(ranks + j * DOUBLES), rise));
+        }
+    }
+}
+
+static const ada_loops NAME(loops) = {
+    NAME(transpose), NAME(rank), NAME(sweep), NAME(add), NAME(median), NAME(medians),
+};
 
 #undef DESCEND
 #undef NAME
 #undef TARGET
+#undef GROUP
 #undef BYTES
 #undef FLOATS
 #undef DOUBLES
@@ -93,10 +149,14 @@ static const ada_loops NAME(loops) = {NAME(rank), NAME(sweep), NAME(add), NAME(m
 #undef bytes_load
 #undef bytes_store
 #undef bytes_step
+#undef floats_splat
 #undef floats_load
+#undef floats_store
+#undef floats_transpose
 #undef floats_pick
 #undef ints_splat
-#undef ints_descend
+#undef ints_twice
+#undef ints_count
 #undef ints_unless_nan
 #undef ints_store_bytes
 #undef doubles_splat

@@ -3,6 +3,7 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 cdef extern from "lanes.h" nogil:
     enum:
         BLOCK "ADA_BLOCK"
+        FEW_CUTS "ADA_FEW_CUTS"
 
     ctypedef struct Test "ada_test":
         uint32_t column, mask, cut, first, skip
@@ -21,12 +22,13 @@ cdef struct Split:
 cdef struct Column:
     int32_t feature
     int32_t n_categories
+    int32_t n_cuts
     int32_t levels  # of the heap of thresholds; 0 for categories
     uint8_t missing  # NaN's code
     uint8_t at_zero  # the code of what a sparse row doesn't store
     uint8_t needs_double  # whether rounding a value to float32 can change its code
     const double *thresholds  # a heap from index 1: the code is the number below the value
-    const float *cuts  # the same, rounded down
+    const float *cuts  # the same rounded down, as ada_loops' rank takes them
     const uint8_t *by_category  # the codes, then a missing value's
     const double *steps  # ADDITIVE: the column's share of the totals, by code
 

@@ -20,6 +20,18 @@ cdef enum:
     FOUR_TIMES = 0x01010101
 
 
+cdef inline float round_down(double x) noexcept:
+    return nextafterf(<float> x, -INFINITY) if <float> x > x else <float> x
+
+
+cdef inline bint is_float32_boundary(double threshold) noexcept:
+    """Whether each float64 stays on its side when it is rounded to float32."""
+    cdef float nearest = <float> threshold
+    return nearest == INFINITY == threshold or (
+        nearest <= threshold and <float> nextafter(threshold, INFINITY) > nearest
+    )
+
+
 cdef class Layout:
     def __init__(self, forest, n_categories, bint median):
         cdef Plan *plan = &self.plan
@@ -157,22 +169,19 @@ cdef class Layout:
             self.mask[node] = 0xFF if self.missing_left[node] else 0x7F
             last += 1
         column.missing = <uint8_t> (count + 1 if self.plan.form == ADDITIVE else MISSING)
+        column.n_cuts = <int32_t> count
         while count >> column.levels:
             column.levels += 1
 
         cdef double *heap = <double *> self.allocate(1 << column.levels, sizeof(double))
-        cdef float *cuts = <float *> self.allocate((1 << column.levels) + 4, sizeof(float))
+        cdef float *cuts = <float *> self.allocate(1 << column.levels, sizeof(float))
         column.thresholds, column.cuts = heap, cuts
         for level in range(column.levels):
             for at in range(1 << level, 2 << level):
                 rank = ((2 * (at - (1 << level)) + 1) << (column.levels - 1 - level)) - 1
                 heap[at] = rising[rank] if rank < count else INFINITY
-                cuts[at] = <float> heap[at]
-                if cuts[at] > heap[at]:
-                    cuts[at] = nextafterf(cuts[at], -INFINITY)
-                    column.needs_double = True
-                elif heap[at] < INFINITY and <float> nextafter(heap[at], INFINITY) == cuts[at]:
-                    column.needs_double = True
+                cuts[rank if count <= FEW_CUTS else at] = round_down(heap[at])
+                column.needs_double |= not is_float32_boundary(heap[at])
         return last
 
     cdef Py_ssize_t subset_column(

@@ -6,6 +6,7 @@ cimport cython
 from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer,
 )
+from cpython.float cimport PyFloat_AsDouble
 from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free, malloc
@@ -19,10 +20,17 @@ from .link cimport (
 
 cdef extern from "lanes.h" nogil:
     ctypedef struct Loops "ada_loops":
+        void (*transpose)(const char *, Py_ssize_t, int, float *) noexcept nogil
         void (*rank)(const float *, const float *, int, int, uint8_t *) noexcept nogil
         void (*sweep)(const uint8_t *, const Test *, int, uint8_t *) noexcept nogil
         void (*add)(const double **, const uint8_t *, Py_ssize_t, int, double *) noexcept nogil
         double (*median)(const double *, const double *, Py_ssize_t, double, double) noexcept nogil
+        void (*medians)(
+            const double *, const double *, Py_ssize_t, double, double, double *
+        ) noexcept nogil
+
+    enum:
+        MEDIAN_ROWS "ADA_MEDIAN_ROWS"
 
     const Loops WIDE_LOOPS "ada_loops_wide"
     const Loops BASELINE_LOOPS "ada_loops_baseline"
@@ -30,16 +38,12 @@ cdef extern from "lanes.h" nogil:
 cdef enum:
     FEW_ROWS = 24  # fewer go faster one by one than as a whole block
     LANES = 256  # walks that are in flight at once, so that their loads overlap
-    MEDIAN_ROWS = 16  # walked together; each needs room for its votes
     STACK = 1024  # doubles of scratch that need no malloc
-
-cdef struct Lane:
-    Py_ssize_t row
-    int32_t at, slot
 
 cdef struct Scratch:
     double *totals
     double *votes
+    float *floats
     uint8_t *codes
     uint8_t *leaves
 
@@ -81,37 +85,36 @@ cdef inline int subset_side(const Plan *plan, const Split *split, double x) noex
 
 
 cdef inline void descend(
-    const Plan *plan, const Rows *rows, bint sparse, bint single, Lane *lanes, Py_ssize_t n_lanes,
-    int32_t *reached,
+    const Plan *plan, const Rows *rows, bint sparse, bint single, const Py_ssize_t *row_of,
+    uint8_t *lanes, Py_ssize_t n_lanes, int32_t *at,
 ) noexcept nogil:
     """Move each lane down a level, and drop those at a leaf, with no branch on a value."""
     cdef const Split *splits = plan.splits
     cdef const Split *split
     cdef const char *data = rows.data
-    cdef Py_ssize_t i, side, kept, stride = rows.column_stride
-    cdef int32_t feature
-    cdef Lane lane
+    cdef Py_ssize_t i, lane, side, kept, feature, stride = rows.column_stride
     cdef double x
-    while n_lanes:
+    while True:
         kept = 0
         for i in range(n_lanes):
-            lane = lanes[i]
-            split = splits + lane.at
-            feature = split.feature
-            if feature >= 0:
-                if sparse:
-                    x = sparse_value(rows, lane.row, feature)
-                else:
-                    x = read(data + lane.row + feature * stride, single)
-                side = (x > split.threshold) + 2 * (x != x)
-            elif sparse:
-                side = subset_side(plan, split, sparse_value(rows, lane.row, ~feature))
-            else:
-                side = subset_side(plan, split, read(data + lane.row + ~feature * stride, single))
-            reached[lane.slot] = lane.at = split.next[side]
-            lanes[kept] = lane
-            kept += lane.at >= 0
+            lanes[kept] = lane = lanes[i]
+            kept += at[lane] >= 0
+        if kept == 0:
+            return
         n_lanes = kept
+        for i in range(n_lanes):
+            lane = lanes[i]
+            split = splits + at[lane]
+            feature = split.feature if split.feature >= 0 else ~split.feature
+            if sparse:
+                x = sparse_value(rows, row_of[lane], <int32_t> feature)
+            else:
+                x = read(data + row_of[lane] + feature * stride, single)
+            if split.feature >= 0:
+                side = (x > split.threshold) + 2 * (x != x)
+            else:
+                side = subset_side(plan, split, x)
+            at[lane] = split.next[side]
 
 
 cdef void walk(
@@ -119,24 +122,26 @@ cdef void walk(
     Py_ssize_t first_tree, Py_ssize_t n_trees, int32_t *reached,
 ) noexcept nogil:
     """Fill up to LANES of ``reached[tree, row]`` with complements of rows of values."""
-    cdef Lane[LANES] lanes
-    cdef Py_ssize_t tree, row, n = 0, stride = 1 if rows.indices else rows.row_stride
-    cdef int32_t root, slot = 0
-    for tree in range(first_tree, first_tree + n_trees):
-        root = plan.roots[tree]
-        if n_rows == 1:
-            reached[slot], lanes[n] = root, Lane(start * stride, root, slot)
-            slot, n = slot + 1, n + (root >= 0)
-            continue
-        for row in range(start, start + n_rows):
-            reached[slot], lanes[n] = root, Lane(row * stride, root, slot)
-            slot, n = slot + 1, n + (root >= 0)
-    if rows.indices:
-        descend(plan, rows, True, False, lanes, n, reached)
-    elif rows.single:
-        descend(plan, rows, False, True, lanes, n, reached)
+    cdef uint8_t[LANES] lanes
+    cdef Py_ssize_t[LANES] row_of
+    cdef Py_ssize_t tree, row, n = n_rows * n_trees, stride = 1 if rows.indices else rows.row_stride
+    cdef const int32_t *roots = plan.roots + first_tree
+    for row in range(n):
+        lanes[row] = <uint8_t> row
+    if n_rows == 1:  # the same, but for the compiler to vectorise over the trees
+        for tree in range(n_trees):
+            reached[tree], row_of[tree] = roots[tree], start * stride
     else:
-        descend(plan, rows, False, False, lanes, n, reached)
+        for tree in range(n_trees):
+            for row in range(n_rows):
+                reached[tree * n_rows + row] = roots[tree]
+                row_of[tree * n_rows + row] = (start + row) * stride
+    if rows.indices:
+        descend(plan, rows, True, False, row_of, lanes, n, reached)
+    elif rows.single:
+        descend(plan, rows, False, True, row_of, lanes, n, reached)
+    else:
+        descend(plan, rows, False, False, row_of, lanes, n, reached)
 
 
 cdef inline double median(const Plan *plan, const double *votes) noexcept nogil:
@@ -218,7 +223,7 @@ cdef void stepped_totals(
             totals[k] += step[k]
 
 
-cdef void sparse_stepped_totals(
+cdef void sparse_totals(
     const Plan *plan, const Rows *rows, Py_ssize_t row, double *totals
 ) noexcept nogil:
     """Correct an empty row's totals for each stored value."""
@@ -245,6 +250,7 @@ cdef inline void gather(
     const char *cell, Py_ssize_t stride, bint single, Py_ssize_t n_rows, float *out
 ) noexcept nogil:
     cdef Py_ssize_t row
+    memset(out + n_rows, 0, (BLOCK - n_rows) * sizeof(float))
     if single:
         for row in range(n_rows):
             out[row] = (<const float *> (cell + row * stride))[0]
@@ -258,37 +264,45 @@ cdef inline void gather(
 
 cdef void dense_codes(
     const Plan *plan, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows, Py_ssize_t n_ahead,
-    uint8_t *codes,
+    Scratch *scratch,
 ) noexcept nogil:
     """Fill ``codes[column, row]``, and meanwhile fetch the ``n_ahead`` rows that come next."""
-    cdef float[BLOCK] gathered
-    cdef const float *x = NULL
-    cdef const char *cell
-    cdef Column column
-    cdef Py_ssize_t c, row, stride = rows.row_stride, feature = -1
     cdef const Loops *vector = loops()
-    # Reading by column hides the order of C-ordered rows from the processor's own prefetcher.
+    cdef uint8_t *codes = scratch.codes
+    cdef float *held = scratch.floats  # the features from ``first`` to before ``stop``
+    cdef Py_ssize_t c, row, first = 0, stop = 0, stride = rows.row_stride
+    cdef Py_ssize_t itemsize = 4 if rows.single else 8
+    cdef bint by_row = rows.column_stride == itemsize and plan.n_features >= 4
     cdef const char *block = rows.data + start * stride
-    cdef Py_ssize_t fetched = n_rows * stride, share = 0
-    if 16 <= stride <= 64 * plan.n_columns and stride <= 2048:
+    cdef const char *cell
+    cdef const float *x
+    cdef Column column
+    # Reading by column hides the order of the rows from the processor's own prefetcher.
+    cdef Py_ssize_t fetched = 0, share = 0
+    if by_row and 0 < stride <= min(64 * plan.n_columns, 2048):
         share = n_ahead * stride // plan.n_columns
-    memset(gathered, 0, sizeof(gathered))
     for c in range(plan.n_columns):
         column = plan.columns[c]
         cell = block + column.feature * rows.column_stride
-        while fetched < n_rows * stride + (c + 1) * share:
-            prefetch(block + fetched)
+        while fetched < (c + 1) * share:
+            prefetch(block + BLOCK * stride + fetched)
             fetched += 64
         if column.levels == 0 or (column.needs_double and not rows.single):
             for row in range(n_rows):
                 codes[row] = <uint8_t> code_of(&column, read(cell + row * stride, rows.single))
         else:
-            if rows.single and stride == sizeof(float) and n_rows == BLOCK:
-                x = <const float *> cell
-            elif column.feature != feature:
-                gather(cell, stride, rows.single, n_rows, gathered)
-                x, feature = gathered, column.feature
-            vector.rank(x, column.cuts, column.levels, column.missing, codes)
+            if column.feature >= stop:
+                first, stop = column.feature, column.feature + 1
+                if n_rows == BLOCK and rows.single and stride == sizeof(float):
+                    held = <float *> cell
+                elif n_rows == BLOCK and by_row:
+                    first = min(first, plan.n_features - 4)
+                    stop = first + 4
+                    vector.transpose(block + first * itemsize, stride, rows.single, held)
+                else:
+                    gather(cell, stride, rows.single, n_rows, held)
+            x = held + (column.feature - first) * BLOCK
+            vector.rank(x, column.cuts, column.n_cuts, column.missing, codes)
         codes += BLOCK
 
 
@@ -342,18 +356,27 @@ cdef void tabled_sums(const Plan *plan, int n_rows, Scratch *scratch) noexcept n
 
 
 cdef void tabled_medians(const Plan *plan, Py_ssize_t n_rows, Scratch *scratch) noexcept nogil:
+    cdef double[MEDIAN_ROWS] ranks
+    cdef double *votes = scratch.votes
+    cdef const double *table
+    cdef const uint8_t *leaves
     cdef const Part *part
-    cdef Py_ssize_t tree, row
+    cdef Py_ssize_t tree, group, first, row
     for tree in range(plan.n_trees):
         part = plan.parts + tree
         loops().sweep(
             scratch.codes, plan.tests + part.first_test, part.radix - 1,
             scratch.leaves + tree * BLOCK,
         )
-    for row in range(n_rows):
+    for group in range((n_rows + MEDIAN_ROWS - 1) // MEDIAN_ROWS):
+        first = group * MEDIAN_ROWS
         for tree in range(plan.n_trees):
-            scratch.votes[tree] = plan.parts[tree].table[scratch.leaves[tree * BLOCK + row]]
-        scratch.totals[row] = median(plan, scratch.votes)
+            table, leaves = plan.parts[tree].table, scratch.leaves + tree * BLOCK + first
+            for row in range(MEDIAN_ROWS):
+                votes[tree * MEDIAN_ROWS + row] = table[leaves[row]]
+        loops().medians(votes, plan.weights, plan.n_trees, plan.half_weight, plan.top_bit, ranks)
+        for row in range(min(<Py_ssize_t> MEDIAN_ROWS, n_rows - first)):
+            scratch.totals[first + row] = plan.by_rank[<Py_ssize_t> ranks[row]]
 
 
 cdef int predict_rows(
@@ -367,15 +390,18 @@ cdef int predict_rows(
     cdef bint tabled = plan.form != WALKED and n_rows >= FEW_ROWS and not stepped
     cdef Py_ssize_t row, n, stop = start + n_rows
     cdef Py_ssize_t block = min(n_rows, MEDIAN_ROWS if plan.median and not tabled else BLOCK)
-    cdef Py_ssize_t n_totals = block * plan.width, n_votes = plan.n_votes * (1 if tabled else block)
-    cdef Py_ssize_t n_codes = tabled * plan.n_columns * BLOCK
-    cdef Py_ssize_t size = 8 * (n_totals + n_votes) + n_codes + tabled * plan.n_votes * BLOCK + 64
+    cdef Py_ssize_t n_totals = block * plan.width
+    cdef Py_ssize_t n_votes = plan.n_votes * min(block, <Py_ssize_t> MEDIAN_ROWS)
+    cdef Py_ssize_t n_floats = tabled * 4 * BLOCK, n_codes = tabled * plan.n_columns * BLOCK
+    cdef Py_ssize_t n_leaves = tabled * plan.n_votes * BLOCK
+    cdef Py_ssize_t size = 8 * (n_totals + n_votes) + 4 * n_floats + n_codes + n_leaves + 64
     cdef char *memory = <char *> stack if size <= 8 * STACK else <char *> malloc(size)
     cdef Scratch scratch
     if memory == NULL:
         return -1
     scratch.codes = <uint8_t *> memory + (-<size_t> memory & 63)
-    scratch.votes = <double *> (scratch.codes + n_codes)
+    scratch.floats = <float *> (scratch.codes + n_codes)
+    scratch.votes = <double *> (scratch.floats + n_floats)
     scratch.totals = scratch.votes + n_votes
     scratch.leaves = <uint8_t *> (scratch.totals + n_totals)
     if n_votes:
@@ -389,7 +415,7 @@ cdef int predict_rows(
             if sparse:
                 sparse_codes(plan, rows, start, n, scratch.codes)
             else:
-                dense_codes(plan, rows, start, n, min(block, stop - start - n), scratch.codes)
+                dense_codes(plan, rows, start, n, min(block, stop - start - n), &scratch)
             if plan.median:
                 tabled_medians(plan, n, &scratch)
             else:
@@ -397,7 +423,7 @@ cdef int predict_rows(
         elif stepped:
             for row in range(n):
                 if sparse:
-                    sparse_stepped_totals(plan, rows, start + row, scratch.totals + row * plan.width)
+                    sparse_totals(plan, rows, start + row, scratch.totals + row * plan.width)
                 else:
                     stepped_totals(plan, rows, start + row, scratch.totals + row * plan.width)
         else:
@@ -540,7 +566,8 @@ cdef class Predictor:
         cdef Py_buffer view
         cdef Rows rows
         dtype = row.dtype
-        if dtype is not FLOAT64 and dtype is not FLOAT32:
+        # An unpickled array's dtype is only equal.
+        if dtype is not FLOAT64 and dtype is not FLOAT32 and dtype not in (FLOAT64, FLOAT32):
             return False
         PyObject_GetBuffer(row, &view, PyBUF_STRIDES)
         try:
@@ -548,7 +575,7 @@ cdef class Predictor:
                 return False
             if (<size_t> view.buf | <size_t> view.strides[0]) & (view.itemsize - 1):
                 return False
-            rows = Rows(<const char *> view.buf, dtype is FLOAT32, 0, view.strides[0], NULL, NULL)
+            rows = Rows(<const char *> view.buf, view.itemsize == 4, 0, view.strides[0], NULL, NULL)
             return self.answer(&rows, method, out)
         finally:
             PyBuffer_Release(&view)
@@ -567,7 +594,9 @@ cdef class Predictor:
             values = <double *> <char *> memory
         for i in range(n):
             value = (<list> row)[i] if type(row) is list else (<tuple> row)[i]
-            if type(value) is float or (type(value) is int and -EXACT < value < EXACT):
+            if type(value) is float:
+                values[i] = PyFloat_AsDouble(value)
+            elif type(value) is int and -EXACT < value < EXACT:
                 values[i] = value
             elif value is None:
                 values[i] = NAN

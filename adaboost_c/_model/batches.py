@@ -1,0 +1,68 @@
+"""Large predictions: a chunk of rows at a time, on one thread or several."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data.matrix import Matrix, SparseMatrix
+from .._threads import Team, count_threads
+
+if TYPE_CHECKING:
+    from .._kernels.compiled.predict import Predictor
+
+#: Rows a kernel call: bounds the scratch, and lets Ctrl-C in.
+CHUNK = 2**14
+#: Rows times trees that are worth starting a thread for, about half a millisecond.
+THREAD_WORK = 2**21
+
+
+def threads_for(n_jobs: int | None, n_rows: int, n_trees: int) -> int:
+    return max(1, min(count_threads(n_jobs), n_rows * n_trees // THREAD_WORK, n_rows))
+
+
+def fill_in_chunks(
+    predictor: Predictor,
+    matrix: Matrix,
+    method: int,
+    out: NDArray[Any],
+    labels: NDArray[Any] | None,
+    n_threads: int,
+) -> None:
+    """Fill ``out`` with the kernel's answers, or with the ``labels`` at those positions."""
+    step = CHUNK if n_threads == 1 else min(CHUNK, -(-len(out) // (4 * n_threads)))
+    # Threads take chunks as they come free, so one that starts late or shares a core does less.
+    starts = list(range(0, len(out), step))[::-1]
+
+    def fill_some(_: int) -> None:
+        try:
+            while True:
+                try:
+                    start = starts.pop()
+                except IndexError:
+                    return
+                part = out[start : start + step]
+                if labels is None:
+                    predictor.fill(matrix, start, method, part)
+                else:
+                    positions = np.empty(len(part), np.int64)
+                    predictor.fill(matrix, start, method, positions)
+                    labels.take(positions, out=part, mode="clip")
+        finally:
+            starts.clear()  # after an error or Ctrl-C, the other threads stop too
+
+    with Team(n_threads) as team:
+        team.run(fill_some)
+
+
+def by_row(matrix: Matrix) -> Matrix:
+    """Compress a sparse matrix by row, as the kernels read it."""
+    if isinstance(matrix, np.ndarray) or not matrix.by_column:
+        return matrix
+    n_rows, n_features = matrix.shape
+    order = matrix.indices.argsort(kind="stable")
+    features = np.repeat(np.arange(n_features, dtype=np.int32), np.diff(matrix.indptr))
+    indptr = np.append(0, np.bincount(matrix.indices, minlength=n_rows).cumsum()).astype(np.int64)
+    return SparseMatrix(matrix.data[order], features[order], indptr, matrix.shape, False)
