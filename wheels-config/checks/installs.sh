@@ -29,6 +29,16 @@ try_install compiled 0 "git+file://$clone@$commit"
 try_install python 1 "$pure_wheel"
 CC=false try_install python 1 "$sdist"
 
+# A compiler that builds all but one module must leave none behind.
+cat >fails-midway <<'SH'
+#!/bin/sh
+case "$*" in *compiled/cpu.c*) exit 1 ;; esac
+exec cc "$@"
+SH
+chmod +x fails-midway
+CC=$PWD/fails-midway try_install python 1 "$sdist"
+[ -z "$(find venv -path '*/adaboost_c/*.so')" ] || fail "a failed build left modules behind"
+
 echo "-- CC=false under cibuildwheel"
 if CC=false CIBUILDWHEEL=1 venv/bin/pip wheel --no-deps --no-cache-dir "$sdist" >log.txt 2>&1; then
     fail "a failed compile made a wheel under cibuildwheel"
