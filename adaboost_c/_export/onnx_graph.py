@@ -147,33 +147,43 @@ def _median(graph: Graph, model: Model, rows: str) -> None:
 
 
 def _classify(graph: Graph, model: Model, rows: str, labels: NDArray[Any]) -> None:
+    """For one row each node costs more than all the trees, so leave out any that does nothing."""
     link = model.link
     attributes, offset = onnx_trees.sums(model.forest, model.schema.n_categories)
     totals = graph.add("TreeEnsemble", rows, domain=ML, **attributes)
-    if offset.any():
-        totals = graph.add("Add", totals, offset)
     barred = np.zeros(len(labels))
     barred[list(link.absent)] = -np.inf
 
-    def without_absent(scores: str) -> str:
-        return graph.add("Add", scores, barred) if link.absent else scores
+    def plus(scores: str, terms: Any) -> str:
+        return graph.add("Add", scores, terms) if np.any(terms) else scores
 
     if link.kind == "softmax":
-        graph.add("Gather", labels, graph.add("ArgMax", without_absent(totals), axis=1, keepdims=0))
-        graph.output("label", labels.dtype)
-        graph.add("Softmax", without_absent(graph.add("Mul", totals, link.scale)))
+        # An offset common to all classes changes neither the winner nor the softmax.
+        _output_winner(graph, plus(totals, barred), labels)
+        graph.add("Softmax", plus(graph.add("Mul", totals, link.scale), barred))
     elif link.kind == "multilabel":
+        totals = plus(totals, offset)
         graph.add("Cast", graph.add("Greater", totals, link.cut - barred), to=TensorProto.INT64)
         graph.output("label", np.int64, len(labels))
-        graph.add("Sigmoid", without_absent(graph.add("Mul", totals, link.scale)))
+        graph.add("Sigmoid", plus(graph.add("Mul", totals, link.scale), barred))
+    elif len(labels) == 1 or link.absent:
+        certainty = plus(graph.add("Mul", totals, 0.0), np.exp(barred))
+        _output_winner(graph, certainty, labels)
+        graph.add("Identity", certainty)
     else:
-        contest = len(labels) == 2 and not link.absent
-        cut = link.cut if contest else np.inf if barred[0] == 0 else -np.inf
-        second = graph.add("Greater", graph.add("Squeeze", totals, [1]), cut)
-        graph.add("Gather", labels, graph.add("Cast", second, to=TensorProto.INT64))
-        graph.output("label", labels.dtype)
-        if contest:
-            graph.add("Sigmoid", graph.add("Mul", totals, np.array([-link.scale, link.scale])))
-        else:
-            graph.add("Add", graph.add("Mul", totals, 0.0), np.exp(barred))
+        sides = np.array([-1.0, 1.0])
+        leads = log_odds = graph.add("Mul", totals, sides * link.scale)
+        # The log-odds have the total's sign, unless they underflow.
+        least_total = np.spacing(np.abs(model.forest.values[model.forest.values != 0]))
+        if link.cut or not (least_total * link.scale).all():
+            leads = graph.add("Mul", plus(totals, -link.cut), sides)
+        _output_winner(graph, leads, labels)
+        graph.add("Sigmoid", log_odds)
     graph.output("probabilities", np.float64, len(labels))
+
+
+def _output_winner(graph: Graph, scores: str, labels: NDArray[Any]) -> None:
+    position = graph.add("ArgMax", scores, axis=1, keepdims=0)
+    if labels.dtype != np.int64 or (labels != np.arange(len(labels))).any():
+        graph.add("Gather", labels, position)
+    graph.output("label", labels.dtype)

@@ -24,18 +24,16 @@ def votes(forest: Forest, n_categories: NDArray[np.int32]) -> dict[str, Any]:
     return _attributes(forest, n_categories, trees, targets, values[:, 0], len(trees))
 
 
-def sums(
-    forest: Forest, n_categories: NDArray[np.int32]
-) -> tuple[dict[str, Any], NDArray[np.float64]]:
+def sums(forest: Forest, n_categories: NDArray[np.int32]) -> tuple[dict[str, Any], float]:
     """Attributes whose output, plus the second result, is the trees' totals to the bit.
 
     A leaf can feed only one output, so a tree is repeated for as many as its leaves feed. Taking
-    off each output's least value leaves just one for a tree that votes for a class.
+    off the tree's least value leaves just one for a tree that votes for a class.
     """
     values, first_leaf = leaves_by_tree(forest)
     n_leaves, n_outputs = np.diff(first_leaf, append=len(values)), values.shape[1]
-    floor = np.minimum.reduceat(values, first_leaf) * (n_outputs > 1)
-    values = values - np.repeat(floor, n_leaves, axis=0)
+    floor = np.minimum.reduceat(values.min(axis=1), first_leaf) * (n_outputs > 1)
+    values = values - np.repeat(floor, n_leaves)[:, None]
     copies = np.maximum.reduceat(np.count_nonzero(values, axis=1), first_leaf).clip(min=1)
     if (n_nodes := int(copies @ (2 * n_leaves - 1))) > MAX_NODES:
         raise ValueError(
@@ -47,7 +45,7 @@ def sums(
     copy = np.repeat(_ranges(np.zeros_like(copies), copies), n_leaves[trees])
     targets = np.argsort(values == 0, axis=1, kind="stable")[leaves, copy]
     weights = values[leaves, targets]
-    return _attributes(forest, n_categories, trees, targets, weights, n_outputs), floor.sum(axis=0)
+    return _attributes(forest, n_categories, trees, targets, weights, n_outputs), floor.sum()
 
 
 def _ranges(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[np.intp]:

@@ -102,6 +102,12 @@ def test_a_threshold_is_kept():
     assert_same_answers(model.with_threshold(on_a_row), X)
 
 
+@pytest.mark.parametrize("scale", [0.0, 5e-324])
+def test_labels_do_not_depend_on_the_scale(scale):
+    model = random_model("binary", ARRAY).with_link(Link("binary", scale=scale))
+    assert_same_answers(model, random_rows(ARRAY, 300))
+
+
 def test_a_very_deep_tree():
     assert_same_answers(chain(1200, 3), np.arange(1300.0).repeat(3).reshape(-1, 3))
 
