@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .categories import choose_categories, count_repeats, count_values, refuse_numbers_as_text
-from .columns import Column
+from .categories import choose_categories, count_repeats, count_values
+from .columns import Column, ColumnKind
 from .limits import check_shape
 from .matrix import Matrix, is_ready
+from .misread import check_text
 from .names import read_names
 from .scalars import show
 from .schema import Category, Schema, Special
@@ -25,8 +26,7 @@ from .tables import Table, describe, open_table
 class Findings(NamedTuple):
     """What some rows hold in one column."""
 
-    #: "number", "datetime", "duration", "category" or "missing".
-    kind: str
+    kind: ColumnKind
     #: Rows per value, in a categorical column.
     counts: Mapping[Category, float] = {}
     #: Whether the dtype or the caller says that it is categorical.
@@ -85,7 +85,9 @@ def merge_surveys(surveys: Sequence[Survey]) -> Survey:
         raise ValueError("The partitions of X differ in their columns.")
     merged = []
     for position, parts in enumerate(zip(*(survey.columns for survey in surveys), strict=True)):
-        kinds = {part.kind for part in parts} - {"missing"} or {"missing"}
+        kinds: set[ColumnKind] = {part.kind for part in parts if part.kind != "missing"}
+        if len(kinds) > 1 and all(part.counts or part.kind == "missing" for part in parts):
+            kinds = {"mixed"}
         if len(kinds) > 1:
             raise ValueError(
                 f"{describe(names, position)} differs in type between partitions: {sorted(kinds)}."
@@ -93,7 +95,9 @@ def merge_surveys(surveys: Sequence[Survey]) -> Survey:
         counts: Counter[Category] = Counter()
         for part in parts:
             counts.update(part.counts)
-        merged.append(Findings(kinds.pop(), counts, any(part.declared for part in parts)))
+        merged.append(
+            Findings(next(iter(kinds), "missing"), counts, any(part.declared for part in parts))
+        )
     return Survey(names, merged)
 
 
@@ -102,13 +106,14 @@ def build_schema(survey: Survey) -> Schema:
     special: dict[int, Special] = {}
     for position, (kind, counts, declared) in enumerate(survey.columns):
         if kind == "datetime" or kind == "duration":
-            special[position] = kind  # type: ignore[assignment]
-        elif kind != "number":
+            special[position] = kind
+        elif kind != "number" or declared:
             where = describe(names, position)
             if not declared:
-                refuse_numbers_as_text(counts, where, names[position] if names else position)
+                check_text(counts, where, names[position] if names else position)
             special[position] = choose_categories(counts, where)
-    return Schema(len(survey.columns), names, special)
+    mixed = frozenset(j for j, column in enumerate(survey.columns) if column.kind == "mixed")
+    return Schema(len(survey.columns), names, special, mixed)
 
 
 def _read_columns(table: Table, names: tuple[str, ...] | None, listed: set[int]) -> list[Column]:
@@ -124,7 +129,7 @@ def _read_columns(table: Table, names: tuple[str, ...] | None, listed: set[int])
 
 def _examine(column: Column, repeats: NDArray[Any] | None) -> Findings:
     if column.kind in ("text", "mixed") or (column.kind == "number" and column.declared):
-        return Findings("category", count_values(column, repeats), column.declared)
+        return Findings(column.kind, count_values(column, repeats), column.declared)
     return Findings(column.kind)
 
 

@@ -49,7 +49,7 @@ def read_pandas(series: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
     if isinstance(dtype, pd.CategoricalDtype):
         return read_categorical(array)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return series.values
+        return np.asarray(array.tz_convert(None))
     if isinstance(array, pd.arrays.ArrowExtensionArray):
         if isinstance(dtype, pd.StringDtype):
             return _code_arrow(array.__arrow_array__())

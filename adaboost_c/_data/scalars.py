@@ -100,7 +100,7 @@ def to_seconds(times: NDArray[Any]) -> NDArray[np.float64]:
         per_second = 10**9 if fine else 1
     ticks = times.astype(np.int64)
     whole = ticks // per_second
-    seconds = whole + (ticks - whole * per_second) / per_second
+    seconds: NDArray[Any] = whole + (ticks - whole * per_second) / per_second
     seconds[np.isnat(times)] = np.nan
     return seconds
 

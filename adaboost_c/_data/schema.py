@@ -39,6 +39,8 @@ class Schema:
     names: tuple[str, ...] | None = None
     #: By position, the columns that aren't plain numbers.
     special: Mapping[int, Special] = field(default_factory=dict, hash=False)
+    #: The categorical columns that held both text and numbers, be it only in pooled categories.
+    mixed: frozenset[int] = frozenset()
 
     @classmethod
     def numeric(cls, n_features: int, names: Iterable[str] | None = None) -> Self:
@@ -55,8 +57,8 @@ class Schema:
     def categories(self) -> tuple[tuple[Category, ...] | None, ...]:
         """Each feature's categories in the order of their codes; None if it isn't categorical."""
         categories: list[tuple[Category, ...] | None] = [None] * self.n_features
-        for position, codes in self._codes.items():
-            categories[position] = tuple(codes)
+        for position, special in self.special.items():
+            categories[position] = special if isinstance(special, tuple) else None
         return tuple(categories)
 
     @cached_property
@@ -78,12 +80,15 @@ class Schema:
     @cached_property
     def _accepted(self) -> dict[int, Sequence[str]]:
         """The kinds of cell that each special column takes."""
-        return {
-            position: [special]
-            if isinstance(special, str)
-            else sorted({"text" if isinstance(c, str) else "number" for c in special} or _PLURALS)
-            for position, special in self.special.items()
-        }
+        accepted: dict[int, Sequence[str]] = {}
+        for position, special in self.special.items():
+            if isinstance(special, str):
+                accepted[position] = [special]
+            else:
+                held = {"text" if isinstance(category, str) else "number" for category in special}
+                both = {"number", "text"}
+                accepted[position] = sorted(both if position in self.mixed else held or _PLURALS)
+        return accepted
 
     def encode(self, X: Any, owner: str = "Model") -> Matrix:
         """Read X as trees see it. Frames are matched by name, anything else by position."""
@@ -119,6 +124,7 @@ class Schema:
         """Lay one column per feature side by side, in Fortran order."""
         encoded = [self._encode_column(position, column) for position, column in enumerate(columns)]
         rows = len(encoded[0])
+        # For a few rows, finding out costs more than float32 saves.
         narrow = rows > 1000 and all(map(fits_float32, encoded))
         matrix = np.empty((rows, self.n_features), FLOAT32 if narrow else FLOAT64, order="F")
         for position, values in enumerate(encoded):
@@ -234,6 +240,7 @@ class Schema:
                 else {"position": position, "kind": "category", "categories": list(special)}
                 for position, special in sorted(self.special.items())
             ],
+            "mixed": sorted(self.mixed),
         }
 
     @classmethod
@@ -253,7 +260,12 @@ class Schema:
             _require(position not in special, f"column {position} is described twice")
             _require(kind in ("category", "datetime", "duration"), "unknown kind of column")
             special[position] = _check_categories(column) if kind == "category" else kind
-        return cls(n_features, None if names is None else tuple(names), special)
+        mixed = data.get("mixed")
+        _require(
+            _is_distinct_list(mixed, {int}) and all(type(special.get(j)) is tuple for j in mixed),
+            "bad mixed columns",
+        )
+        return cls(n_features, None if names is None else tuple(names), special, frozenset(mixed))
 
 
 def _check_categories(column: dict[str, Any]) -> tuple[Category, ...]:

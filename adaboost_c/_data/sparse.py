@@ -28,8 +28,8 @@ def read_sparse(X: Any, by_column: bool) -> SparseMatrix:
         wanted.sum_duplicates()
     return SparseMatrix(
         as_floats(np.ascontiguousarray(wanted.data)),
-        np.require(wanted.indices, np.int32, "CA"),
-        np.require(wanted.indptr, np.int64, "CA"),
+        np.require(wanted.indices, np.int32, ["C", "A"]),
+        np.require(wanted.indptr, np.int64, ["C", "A"]),
         (int(X.shape[0]), int(X.shape[1])),
         by_column,
     )

@@ -27,7 +27,7 @@ class Table(NamedTuple):
 
 
 def describe(names: Sequence[str] | None, position: int) -> str:
-    return f"Column {position if names is None else show(names[position])}"
+    return f"Column {position if names is None else names[position][:200]!r}"
 
 
 def open_table(X: Any) -> Table:

@@ -200,10 +200,11 @@ def _tighten(labels: NDArray[Any], as_text: bool) -> NDArray[Any]:
     if len(set(kinds)) > 1:
         examples = " and ".join(map(show, dict(zip(kinds, labels, strict=True)).values()))
         raise ValueError(f"Unknown label type: y mixes labels such as {examples}.")
-    if kinds[0] == "text":
+    if all(isinstance(label, str) for label in labels):
         return np.array(cells, str if as_text else object)
     if kinds[0] != "number":
-        return labels
+        odd = next(label for label in labels if not isinstance(label, str))
+        raise ValueError(f"Unknown label type: y holds {show(odd)}. Convert it to text.")
     if set(map(type, cells)) == {int} and max(cells) >= 2**63:
         return np.array(cells, object)
     return np.array(labels.tolist() if isinstance(labels[0], np.generic) else cells)
