@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+FLOAT64, FLOAT32 = _FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 #: NumPy's dtype kinds for booleans, integers and floats.
 REAL_KINDS = "biuf"
 
@@ -34,7 +34,7 @@ Matrix: TypeAlias = NDArray[Any] | SparseMatrix
 
 def is_ready(X: Any) -> bool:
     """Whether kernels can read X's values as they lie."""
-    return type(X) is np.ndarray and (X.dtype is FLOAT64 or X.dtype is FLOAT32) and X.flags.aligned
+    return type(X) is np.ndarray and X.dtype in _FLOATS and X.flags.aligned
 
 
 def fits_float32(array: NDArray[Any]) -> bool:
