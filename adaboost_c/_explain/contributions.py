@@ -1,9 +1,7 @@
 """SHAP values of the decision function."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,12 +11,10 @@ from .. import _kernels
 from .._data.matrix import Matrix, SparseMatrix
 from .._model.checks import check_forest
 from .._model.forest import Forest
+from .._model.model import Model
 from .._model.splits import leaves_by_tree
 from .._threads import Team, count_threads
 from .decision import decision_shape, require_sum
-
-if TYPE_CHECKING:
-    from .._model.model import Model
 
 BLOCK_ROWS = 128
 #: Very deep trees with many classes get smaller blocks, to keep a thread's scratch this size.
@@ -96,8 +92,11 @@ def dense_columns(matrix: Matrix, used: NDArray[np.int32], rows: slice) -> NDArr
 
 def contributions(model: Model, X: Any, n_jobs: int | None = None) -> NDArray[np.float64]:
     """Return shape (rows, features + 1[, classes]); the last column is the base value."""
+    return explain_matrix(model, model.schema.encode(X), n_jobs)
+
+
+def explain_matrix(model: Model, matrix: Matrix, n_jobs: int | None = None) -> NDArray[np.float64]:
     require_sum(model, "SHAP values")
-    matrix = model.schema.encode(X)
     if (plan := _plans.get(model.forest)) is None:
         plan = _plans[model.forest] = make_plan(model.forest, model.schema.n_categories)
     n_rows, n_outputs = matrix.shape[0], len(plan.base_total)

@@ -41,8 +41,8 @@ class ShapeFunction:
     def __call__(self, column: Any) -> NDArray[np.float64]:
         where, coded = describe(self._schema.names, self.feature), self.categories is not None
         raw = read_vector(column, where, coded)
-        if getattr(raw, "ndim", 1) != 1:
-            raise ValueError(f"A shape function takes one 1-D column, not shape {np.shape(raw)}.")
+        if isinstance(raw, np.ndarray) and raw.ndim != 1:
+            raise ValueError(f"A shape function takes one 1-D column, not shape {raw.shape}.")
         x = self._schema._encode_column(self.feature, read_column(raw, where, coded))
         step = x if coded else np.searchsorted(self.thresholds, x.astype(np.float64))
         table = np.concatenate([self.values, self.missing[None]])

@@ -1,0 +1,106 @@
+"""What plots read from their subject: a fitted estimator, or a bare ``Model``."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data.features import count_rows
+from .._data.scalars import show
+from .._data.schema import Schema
+from .._data.targets import encode_labels, read_values
+from .._model.model import Model
+from .._model.staged import staged
+from .margins import read_truth
+
+
+def _checked(model: Any) -> Any:
+    if not isinstance(model, Model):
+        if not hasattr(model, "boosting_weights"):
+            raise TypeError(
+                f"Plots take an adaboost_c estimator or Model, not {type(model).__name__}. From a "
+                "Pipeline take the last step; convert scikit-learn's AdaBoost with from_sklearn."
+            )
+        if not hasattr(model, "n_features_in_"):
+            raise ValueError(f"This {type(model).__name__} isn't fitted yet.")
+    return model
+
+
+def model_of(model: Any) -> Model:
+    return model if isinstance(_checked(model), Model) else model.model_
+
+
+def model_if_any(model: Any) -> Model | None:
+    """The ``Model``, or None for an ensemble of foreign learners."""
+    return model if isinstance(_checked(model), Model) else getattr(model, "model_", None)
+
+
+def schema_of(model: Any) -> Schema:
+    if trees := model_if_any(model):
+        return trees.schema
+    return Schema.numeric(model.n_features_in_, getattr(model, "feature_names_in_", None))
+
+
+def classes_of(model: Any) -> NDArray[Any] | None:
+    return getattr(_checked(model), "classes_", None)
+
+
+def is_multilabel(model: Any) -> bool:
+    return (trees := model_if_any(model)) is not None and trees.link.kind == "multilabel"
+
+
+def pick_outputs(model: Model, label: Any) -> tuple[NDArray[Any], NDArray[np.intp], int]:
+    """The classes to show, their columns of the scores, and the sign that makes those theirs."""
+    classes = model.classes_
+    if classes is None:
+        return np.empty(0), np.zeros(1, np.intp), 1
+    binary = model.link.kind == "binary"
+    if label is None:
+        chosen = np.arange(len(classes))[-1 if binary else 0 :]
+    elif (chosen := encode_labels([label], classes, 1).astype(np.intp))[0] < 0:
+        raise ValueError(f"{show(label)} isn't one of the classes, {show(classes.tolist())}.")
+    if binary:
+        return classes[chosen], np.zeros(1, np.intp), 1 if chosen[0] == len(classes) - 1 else -1
+    return classes[chosen], chosen, 1
+
+
+def find_features(schema: Schema, features: Any) -> list[int]:
+    """Features given by name or position, or one such feature."""
+    positions = []
+    for feature in [features] if isinstance(features, str | Integral) else features:
+        if isinstance(feature, Integral) and 0 <= int(feature) < schema.n_features:
+            positions.append(int(feature))
+        elif schema.names and feature in schema.names:
+            positions.append(schema.names.index(feature))
+        else:
+            known = show(schema.names) if schema.names else f"0 to {schema.n_features - 1}"
+            raise ValueError(f"There is no feature {show(feature)}; the model has {known}.")
+    return positions
+
+
+def staged_errors(model: Any, X: Any, y: Any) -> list[float]:
+    classes, n_rows = classes_of(model), count_rows(X)
+    stages = staged(model, X, "predict") if isinstance(model, Model) else model.staged_predict(X)
+    if classes is None:
+        values = read_values(y, n_rows)
+        return [np.mean((stage - values) ** 2) for stage in stages]
+    truth = read_truth(y, classes, n_rows, is_multilabel(model))
+    if truth.ndim > 1:
+        return [np.mean(stage != truth) for stage in stages]
+    labels = classes[truth]
+    return [np.mean((stage != labels) | (truth < 0)) for stage in stages]
+
+
+def split_importances(model: Any) -> NDArray[np.float64]:
+    if not isinstance(_checked(model), Model):
+        return model.feature_importances_
+    forest = model.forest
+    roots, split = forest.tree_start[:-1], forest.feature >= 0
+    cover = forest.cover * split
+    in_tree = np.add.reduceat(cover, roots)
+    factor = np.repeat(
+        forest.tree_weight / np.where(in_tree, in_tree, 1), np.diff(forest.tree_start)
+    )
+    shares = np.bincount(forest.feature[split], (cover * factor)[split], model.n_features_in_)
+    return shares / (shares.sum() or 1)
