@@ -20,6 +20,7 @@ from .exact import exact_copy
 from .forest import Forest, Link
 
 if TYPE_CHECKING:
+    from .._explain.shapes import ShapeFunction
     from .._kernels.compiled.predict import Predictor, Trees
     from .file import PathOrFile
 
@@ -173,7 +174,7 @@ class Model:
 
         return contributions(self, X, n_jobs)
 
-    def shape_functions(self) -> Any:
+    def shape_functions(self) -> dict[str | int, ShapeFunction]:
         """For stumps, return each feature's step function; they add up to the scores."""
         from .._explain.shapes import shape_functions
 

@@ -1,6 +1,6 @@
 """A model's answers after each of its trees, in time linear in the trees."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from .. import _kernels
 from .._data.matrix import Matrix
 from .answers import answer, output_of
+from .exact import round_for_sums
+from .forest import Link
 from .model import Model
 
 #: Trees that share one read of X.
@@ -29,23 +31,42 @@ def staged(
     ``divisors[t]`` replaces the link's divisor at stage t. With ``rescale`` the scale changes
     with it, so that probabilities follow the divided scores. The last stage is the whole model.
     """
-    link, values, weights = model.link, model.forest.values, model.forest.tree_weight
-    output_of(method, link, values.shape[1], model.classes_)  # refuses what a regressor lacks
-    matrix = model.schema.encode(X, owner)
+    forest = model.forest
+    leaves = _leaves_by_tree(model, model.schema.encode(X, owner))
+    added = (forest.values.take(reached, axis=0) for reached in leaves)
+    return answer_stages(
+        added, forest.tree_weight, model.link, model.classes_, method, divisors, rescale
+    )
+
+
+def answer_stages(
+    added: Iterable[NDArray[np.float64]],
+    weights: NDArray[np.float64],
+    link: Link,
+    classes: NDArray[Any] | None,
+    method: str,
+    divisors: Sequence[float] | NDArray[np.float64] | None = None,
+    rescale: bool = False,
+) -> Iterator[NDArray[Any]]:
+    """As ``staged``, from each member's (rows, outputs) scores or (rows, 1) votes."""
     if link.kind == "median":
-        running = _kernels.median.RunningMedian(matrix.shape[0], len(weights))
-        for weight, reached in zip(weights, _leaves_by_tree(model, matrix), strict=True):
-            yield running.add(values.take(reached), weight)
+        output_of(method, link, 1, None)  # refuses what a regressor lacks
+        weights = round_for_sums(weights, float(weights.sum()))
+        for member, votes in enumerate(added):
+            if member == 0:
+                running = _kernels.median.RunningMedian(len(votes), len(weights))
+            yield running.add(votes[:, 0], weights[member])
         return
-    totals = np.zeros((matrix.shape[0], values.shape[1]))
-    for tree, reached in enumerate(_leaves_by_tree(model, matrix)):
-        totals += values.take(reached, axis=0)
+    for member, scores in enumerate(added):
+        if member == 0:
+            totals = np.zeros(scores.shape)
+        totals += scores
         stage = link
-        if divisors is not None and tree < len(weights) - 1:
-            divisor = float(divisors[tree])
+        if divisors is not None and member < len(weights) - 1:
+            divisor = float(divisors[member])
             scale = link.scale * link.divisor / divisor if rescale else link.scale
             stage = replace(link, divisor=divisor, scale=scale)
-        yield answer(totals, stage, model.classes_, method)
+        yield answer(totals, stage, classes, method)
 
 
 def _leaves_by_tree(model: Model, matrix: Matrix) -> Iterator[NDArray[np.int32]]:

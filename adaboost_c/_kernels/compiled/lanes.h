@@ -15,9 +15,17 @@
 #define ADA_MEDIAN_ROWS 16 /* rows whose medians are found together */
 
 #ifdef _MSC_VER
+#include <intrin.h>
 #define ADA_INLINE static __forceinline
+ADA_INLINE int ada_lowest_bit(uint64_t bits) {
+    unsigned long position;
+    if (_BitScanForward(&position, (unsigned long)bits)) return (int)position;
+    _BitScanForward(&position, (unsigned long)(bits >> 32));
+    return 32 + (int)position;
+}
 #else
 #define ADA_INLINE static inline __attribute__((always_inline))
+#define ada_lowest_bit __builtin_ctzll
 #endif
 
 /* One split of a tree whose leaves are numbered from left to right. A row is at the split while
@@ -27,6 +35,11 @@ typedef struct {
     uint32_t column, mask, cut, first, skip;
 } ada_test;
 
+/* Up to four stumps on one feature. Each adds its gain if a value goes the other way than NaN. */
+typedef struct {
+    double thresholds[4], gains[4];
+} ada_quad;
+
 typedef struct {
     /* Turn four neighbouring floats (`single`) or doubles of each row into four blocks. */
     void (*transpose)(const char *cells, ptrdiff_t stride, int single, float *out);
@@ -35,6 +48,9 @@ typedef struct {
     void (*rank)(const float *x, const float *cuts, int n_cuts, int missing, uint8_t *codes);
     /* Run one tree's tests, in preorder, on blocks of codes: one block for each column. */
     void (*sweep)(const uint8_t *codes, const ada_test *tests, int n_tests, uint8_t *leaves);
+    /* Sum the gains for one row. The first n_rising quads send NaN left, the others right. */
+    double (*quads)(const ada_quad *quads, const int32_t *features, int n_rising, int n_quads,
+                    const char *row, ptrdiff_t stride, int single);
     /* Add one row of each of four tables to each row's totals. Width is 1 or a multiple of 4. */
     void (*add)(const double *const *tables, const uint8_t *picks, ptrdiff_t width, int n_rows,
                 double *totals);
@@ -79,6 +95,8 @@ typedef struct {
 #define doubles_store(p, v) (*(p) = (v))
 #define doubles_add(a, b) ((a) + (b))
 #define doubles_if_less(a, b, v) ((double)((a) < (b)) * (v))
+#define doubles_if_at_most(a, b, v) ((double)((a) <= (b)) * (v))
+#define doubles_splat_float(p) ((double)*(p))
 #define doubles_sum(v) (v)
 #include "lanes_loops.h"
 
@@ -173,6 +191,8 @@ ADA_AVX2 ADA_INLINE double ada_sum_avx2(__m256d v) {
 #define doubles_store _mm256_storeu_pd
 #define doubles_add _mm256_add_pd
 #define doubles_if_less(a, b, v) _mm256_and_pd(_mm256_cmp_pd(a, b, _CMP_LT_OQ), v)
+#define doubles_if_at_most(a, b, v) _mm256_and_pd(_mm256_cmp_pd(a, b, _CMP_LE_OQ), v)
+#define doubles_splat_float(p) _mm256_cvtps_pd(_mm_broadcast_ss(p))
 #define doubles_sum ada_sum_avx2
 #include "lanes_loops.h"
 
@@ -254,6 +274,9 @@ ADA_INLINE void ada_store_bytes_neon(uint8_t *out, const uint32x4_t *v) {
 #define doubles_add(a, b) vaddq_f64(a, b)
 #define doubles_if_less(a, b, v) \
     vreinterpretq_f64_u64(vandq_u64(vcltq_f64(a, b), vreinterpretq_u64_f64(v)))
+#define doubles_if_at_most(a, b, v) \
+    vreinterpretq_f64_u64(vandq_u64(vcleq_f64(a, b), vreinterpretq_u64_f64(v)))
+#define doubles_splat_float(p) vcvt_f64_f32(vld1_dup_f32(p))
 #define doubles_sum(v) vaddvq_f64(v)
 #include "lanes_loops.h"
 

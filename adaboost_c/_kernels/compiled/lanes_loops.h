@@ -63,6 +63,41 @@ TARGET static void NAME(sweep)(const uint8_t *codes, const ada_test *tests, int 
     for (j = 0; j < ADA_BLOCK / BYTES; j++) bytes_store(leaves + j * BYTES, at[j]);
 }
 
+TARGET ADA_INLINE vdoubles NAME(add_gains)(vdoubles sum, const ada_quad *quad, const char *cell,
+                                           int single, int rising) {
+    vdoubles x = single ? doubles_splat_float((const float *)cell)
+                        : doubles_splat(*(const double *)cell);
+    int k;
+    for (k = 0; k < 4; k += DOUBLES) {
+        vdoubles threshold = doubles_load(quad->thresholds + k), gain = doubles_load(quad->gains + k);
+        sum = doubles_add(sum, rising ? doubles_if_less(threshold, x, gain)
+                                      : doubles_if_at_most(x, threshold, gain));
+    }
+    return sum;
+}
+
+/* Two sums take turns, so that an addition needn't wait for the one before. */
+#define ADD_QUADS(stop, single, rising)                                                         \
+    for (; i < stop; i++) {                                                                     \
+        vdoubles next = NAME(add_gains)(sum, quads + i, row + features[i] * stride, single, rising); \
+        sum = waiting;                                                                          \
+        waiting = next;                                                                         \
+    }
+
+TARGET static double NAME(quads)(const ada_quad *quads, const int32_t *features, int n_rising,
+                                 int n_quads, const char *row, ptrdiff_t stride, int single) {
+    vdoubles sum = doubles_splat(0), waiting = sum;
+    ptrdiff_t i = 0;
+    if (single) {
+        ADD_QUADS(n_rising, 1, 1)
+        ADD_QUADS(n_quads, 1, 0)
+    } else {
+        ADD_QUADS(n_rising, 0, 1)
+        ADD_QUADS(n_quads, 0, 0)
+    }
+    return doubles_sum(doubles_add(sum, waiting));
+}
+
 TARGET static void NAME(add)(const double *const *tables, const uint8_t *picks, ptrdiff_t width,
                              int n_rows, double *totals) {
     const double *a = tables[0], *b = tables[1], *c = tables[2], *d = tables[3];
@@ -131,10 +166,11 @@ TARGET static void NAME(medians)(const double *votes, const double *weights, ptr
 }
 
 static const ada_loops NAME(loops) = {
-    NAME(transpose), NAME(rank), NAME(sweep), NAME(add), NAME(median), NAME(medians),
+    NAME(transpose), NAME(rank), NAME(sweep), NAME(quads), NAME(add), NAME(median), NAME(medians),
 };
 
 #undef DESCEND
+#undef ADD_QUADS
 #undef NAME
 #undef TARGET
 #undef GROUP
@@ -164,4 +200,6 @@ static const ada_loops NAME(loops) = {
 #undef doubles_store
 #undef doubles_add
 #undef doubles_if_less
+#undef doubles_if_at_most
+#undef doubles_splat_float
 #undef doubles_sum

@@ -8,6 +8,9 @@ cdef extern from "lanes.h" nogil:
     ctypedef struct Test "ada_test":
         uint32_t column, mask, cut, first, skip
 
+    ctypedef struct Quad "ada_quad":
+        double[4] thresholds, gains
+
 cdef enum Form:
     WALKED  # trees too large for tables
     SWEPT  # a part is a tree, and its code the number of the leaf
@@ -40,7 +43,7 @@ cdef struct Part:
 
 cdef struct Plan:
     Form form
-    bint median
+    bint median, has_lone_leaves
     Py_ssize_t n_features, n_trees, n_outputs
     Py_ssize_t width  # n_outputs, padded for vector instructions
 
@@ -57,6 +60,11 @@ cdef struct Plan:
     const Test *tests
     const double *zeros  # a table's row that adds nothing
     const double *at_zero  # ADDITIVE: the totals of an empty sparse row
+
+    const Quad *quads  # ADDITIVE with one output, where they beat the columns on a single row
+    const int32_t *quad_features
+    int n_rising, n_quads
+    double quad_base
 
     Py_ssize_t n_votes  # n_trees, padded with weightless votes
     const double *weights
@@ -97,6 +105,7 @@ cdef class Layout:
         self, Column *column, const Py_ssize_t[::1] nodes, Py_ssize_t first
     ) except -1
     cdef tabulate_columns(self, Part *parts)
+    cdef make_quads(self, forest)
     cdef tabulate_trees(self, Part *parts)
     cdef int sweep_below(
         self, int32_t node, int first, Test **test, double *table

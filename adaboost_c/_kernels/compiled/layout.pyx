@@ -14,6 +14,7 @@ cdef enum:
     MAX_LEAVES = 256
     MAX_THRESHOLDS = 127
     MAX_SUBSETS = 7
+    STUMPS_A_SEARCH = 20  # in quads, so many cost what a column's search does
     MAX_MERGED = 1024  # doubles in a table of merged parts, so that it stays in the cache
     # As a signed byte this is below every cut, and without its top bit above them all.
     MISSING = 0xFF
@@ -61,6 +62,9 @@ cdef class Layout:
         plan.parts = parts
         if plan.form == ADDITIVE:
             self.tabulate_columns(parts)
+            few = plan.n_trees <= STUMPS_A_SEARCH * plan.n_columns
+            if plan.width == 1 and few and forest.category_start.max() < 0:
+                self.make_quads(forest)
         else:
             self.tabulate_trees(parts)
         if not median:
@@ -101,6 +105,7 @@ cdef class Layout:
         self.plan.splits, self.plan.roots = split, roots
         for tree in range(self.plan.n_trees):
             roots[tree] = link[self.tree_start[tree]]
+            self.plan.has_lone_leaves |= roots[tree] < 0
         for node in range(link.shape[0]):
             if self.feature[node] >= 0:
                 if self.category_start[node] < 0:
@@ -246,6 +251,35 @@ cdef class Layout:
         for c in range(plan.n_columns):
             for k in range(width):
                 table[k] += columns[c].steps[columns[c].at_zero * width + k]
+
+    cdef make_quads(self, forest):
+        cdef Plan *plan = &self.plan
+        roots = forest.tree_start[: plan.n_trees]
+        keys = forest.feature[roots], forest.missing_left[roots] == 0
+        cdef const int32_t[::1] nodes = roots[np.lexsort(keys)]
+        cdef Quad *quads = <Quad *> self.allocate(plan.n_trees, sizeof(Quad))
+        cdef int32_t *features = <int32_t *> self.allocate(plan.n_trees, sizeof(int32_t))
+        cdef int32_t node, usual, other
+        cdef Py_ssize_t tree, lane = 4
+        cdef bint rising, was_rising = False
+        plan.quads, plan.quad_features = quads, features
+        for tree in range(plan.n_trees):
+            node = nodes[tree]
+            if self.feature[node] < 0:
+                self.add_leaf(&plan.quad_base, node)
+                continue
+            rising = self.missing_left[node]
+            if lane == 4 or rising != was_rising or self.feature[node] != features[plan.n_quads - 1]:
+                features[plan.n_quads], lane, was_rising = self.feature[node], 0, rising
+                plan.n_quads += 1
+                plan.n_rising += rising
+            usual, other = self.child[node] + (not rising), self.child[node] + rising
+            self.add_leaf(&plan.quad_base, usual)
+            quads[plan.n_quads - 1].thresholds[lane] = self.threshold[node]
+            quads[plan.n_quads - 1].gains[lane] = (
+                plan.values[self.child[other]] - plan.values[self.child[usual]]
+            )
+            lane += 1
 
     cdef tabulate_trees(self, Part *parts):
         cdef Plan *plan = &self.plan

@@ -7,8 +7,8 @@ cdef struct Rows:
     const char *data
     bint single  # float32, not float64
     Py_ssize_t row_stride, column_stride  # in bytes
-    const int32_t *indices  # NULL unless sparse, by row
-    const int64_t *indptr
+    const int32_t *indices
+    const int64_t *indptr  # NULL unless sparse, by row
 
 
 cdef class Trees(Layout):

@@ -1,3 +1,4 @@
+# cython: binding=False, always_allow_keywords=False
 """From rows to the leaves that they reach, their totals and their answers. See layout.pyx."""
 
 import numpy as np
@@ -8,12 +9,14 @@ from cpython.buffer cimport (
 )
 from cpython.float cimport PyFloat_AsDouble
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch, use_avx2, use_neon
-from .layout cimport ADDITIVE, BLOCK, WALKED, Column, Layout, Part, Plan, Split, Test, code_of
+from .layout cimport (
+    ADDITIVE, BLOCK, WALKED, Column, Layout, Part, Plan, Quad, Split, Test, code_of,
+)
 from .link cimport (
     LABELS, MEDIAN, MULTILABEL, PROBABILITIES, TOTALS, Link, Rule, answers_per_row, apply_link,
 )
@@ -23,6 +26,9 @@ cdef extern from "lanes.h" nogil:
         void (*transpose)(const char *, Py_ssize_t, int, float *) noexcept nogil
         void (*rank)(const float *, const float *, int, int, uint8_t *) noexcept nogil
         void (*sweep)(const uint8_t *, const Test *, int, uint8_t *) noexcept nogil
+        double (*quads)(
+            const Quad *, const int32_t *, int, int, const char *, Py_ssize_t, int
+        ) noexcept nogil
         void (*add)(const double **, const uint8_t *, Py_ssize_t, int, double *) noexcept nogil
         double (*median)(const double *, const double *, Py_ssize_t, double, double) noexcept nogil
         void (*medians)(
@@ -32,12 +38,14 @@ cdef extern from "lanes.h" nogil:
     enum:
         MEDIAN_ROWS "ADA_MEDIAN_ROWS"
 
+    int lowest_bit "ada_lowest_bit"(uint64_t bits)
+
     const Loops WIDE_LOOPS "ada_loops_wide"
     const Loops BASELINE_LOOPS "ada_loops_baseline"
 
 cdef enum:
     FEW_ROWS = 24  # fewer go faster one by one than as a whole block
-    LANES = 256  # walks that are in flight at once, so that their loads overlap
+    LANES = 128  # pairs of a row and a tree that are walked together
     STACK = 1024  # doubles of scratch that need no malloc
 
 cdef struct Scratch:
@@ -64,8 +72,14 @@ cdef inline double stored(const Rows *rows, int64_t position) noexcept nogil:
     return read(rows.data + position * (4 if rows.single else 8), rows.single)
 
 
-cdef inline double sparse_value(const Rows *rows, Py_ssize_t row, int32_t feature) noexcept nogil:
-    cdef int64_t half, at = rows.indptr[row], count = rows.indptr[row + 1] - at
+# ---- Walking: any forest, and few rows ----
+
+cdef inline double value_in(
+    const Rows *rows, bint sparse, bint single, const char *row, Py_ssize_t stride, int32_t feature
+) noexcept nogil:
+    if not sparse:
+        return read(row + feature * stride, single)
+    cdef int64_t half, at = (<const int64_t *> row)[0], count = (<const int64_t *> row)[1] - at
     if count == 0:
         return 0
     while count > 1:
@@ -75,8 +89,6 @@ cdef inline double sparse_value(const Rows *rows, Py_ssize_t row, int32_t featur
     return stored(rows, at) if rows.indices[at] == feature else 0
 
 
-# ---- Walking: any forest, and few rows ----
-
 cdef inline int subset_side(const Plan *plan, const Split *split, double x) noexcept nogil:
     if not 0 <= x < plan.n_categories[~split.feature]:
         return 2
@@ -85,63 +97,65 @@ cdef inline int subset_side(const Plan *plan, const Split *split, double x) noex
 
 
 cdef inline void descend(
-    const Plan *plan, const Rows *rows, bint sparse, bint single, const Py_ssize_t *row_of,
-    uint8_t *lanes, Py_ssize_t n_lanes, int32_t *at,
+    const Plan *plan, const Rows *rows, bint sparse, bint single, const char **row_of,
+    uint64_t walking, int32_t *at,
 ) noexcept nogil:
-    """Move each lane down a level, and drop those at a leaf, with no branch on a value."""
+    """Move up to 64 lanes down a level at a time, with no branch on a value.
+
+    Lanes that still walk are bits and not a list: where a store's address depends on the data,
+    many processors hold back every later load.
+    """
     cdef const Split *splits = plan.splits
     cdef const Split *split
-    cdef const char *data = rows.data
-    cdef Py_ssize_t i, lane, side, kept, feature, stride = rows.column_stride
+    cdef Py_ssize_t lane, side, stride = rows.column_stride
+    cdef uint64_t waiting
     cdef double x
-    while True:
-        kept = 0
-        for i in range(n_lanes):
-            lanes[kept] = lane = lanes[i]
-            kept += at[lane] >= 0
-        if kept == 0:
-            return
-        n_lanes = kept
-        for i in range(n_lanes):
-            lane = lanes[i]
+    while walking:
+        waiting = walking
+        while waiting:
+            lane = lowest_bit(waiting)
+            waiting &= waiting - 1
             split = splits + at[lane]
-            feature = split.feature if split.feature >= 0 else ~split.feature
-            if sparse:
-                x = sparse_value(rows, row_of[lane], <int32_t> feature)
-            else:
-                x = read(data + row_of[lane] + feature * stride, single)
             if split.feature >= 0:
+                x = value_in(rows, sparse, single, row_of[lane], stride, split.feature)
                 side = (x > split.threshold) + 2 * (x != x)
             else:
+                x = value_in(rows, sparse, single, row_of[lane], stride, ~split.feature)
                 side = subset_side(plan, split, x)
             at[lane] = split.next[side]
+            walking ^= <uint64_t> (at[lane] < 0) << lane
 
 
 cdef void walk(
     const Plan *plan, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows,
     Py_ssize_t first_tree, Py_ssize_t n_trees, int32_t *reached,
 ) noexcept nogil:
-    """Fill up to LANES of ``reached[tree, row]`` with complements of rows of values."""
-    cdef uint8_t[LANES] lanes
-    cdef Py_ssize_t[LANES] row_of
-    cdef Py_ssize_t tree, row, n = n_rows * n_trees, stride = 1 if rows.indices else rows.row_stride
-    cdef const int32_t *roots = plan.roots + first_tree
-    for row in range(n):
-        lanes[row] = <uint8_t> row
-    if n_rows == 1:  # the same, but for the compiler to vectorise over the trees
-        for tree in range(n_trees):
-            reached[tree], row_of[tree] = roots[tree], start * stride
+    """Fill up to LANES of ``reached[row, tree]`` with complements of rows of values."""
+    cdef const char *row_of[LANES]
+    cdef const char *data = <const char *> rows.indptr if rows.indptr else rows.data
+    cdef Py_ssize_t stride = 8 if rows.indptr else rows.row_stride
+    cdef Py_ssize_t tree, row, lane, first, n, n_lanes = n_rows * n_trees
+    cdef uint64_t walking
+    if n_trees == 1:  # the same, but for the compiler to vectorise over the rows
+        for row in range(n_rows):
+            reached[row], row_of[row] = plan.roots[first_tree], data + (start + row) * stride
     else:
-        for tree in range(n_trees):
-            for row in range(n_rows):
-                reached[tree * n_rows + row] = roots[tree]
-                row_of[tree * n_rows + row] = (start + row) * stride
-    if rows.indices:
-        descend(plan, rows, True, False, row_of, lanes, n, reached)
-    elif rows.single:
-        descend(plan, rows, False, True, row_of, lanes, n, reached)
-    else:
-        descend(plan, rows, False, False, row_of, lanes, n, reached)
+        for row in range(n_rows):
+            for tree in range(n_trees):
+                reached[row * n_trees + tree] = plan.roots[first_tree + tree]
+                row_of[row * n_trees + tree] = data + (start + row) * stride
+    for first in range(0, n_lanes, 64):
+        n = min(64, n_lanes - first)
+        walking = ~<uint64_t> 0 >> (64 - n)
+        if plan.has_lone_leaves:
+            for lane in range(n):
+                walking ^= <uint64_t> (reached[first + lane] < 0) << lane
+        if rows.indptr:
+            descend(plan, rows, True, False, &row_of[first], walking, reached + first)
+        elif rows.single:
+            descend(plan, rows, False, True, &row_of[first], walking, reached + first)
+        else:
+            descend(plan, rows, False, False, &row_of[first], walking, reached + first)
 
 
 cdef inline double median(const Plan *plan, const double *votes) noexcept nogil:
@@ -169,15 +183,15 @@ cdef void walked_totals(
             if plan.median:
                 totals = scratch.votes + row * plan.n_votes + first
                 for tree in range(n_trees):
-                    totals[tree] = values[~reached[tree * n_rows + row]]
+                    totals[tree] = values[~reached[row * n_trees + tree]]
             elif n == 1:
                 total = totals[0]
                 for tree in range(n_trees):
-                    total += values[~reached[tree * n_rows + row]]
+                    total += values[~reached[row * n_trees + tree]]
                 totals[0] = total
             else:
                 for tree in range(n_trees):
-                    leaf = values + ~reached[tree * n_rows + row] * n
+                    leaf = values + ~reached[row * n_trees + tree] * n
                     for k in range(n):
                         totals[k] += leaf[k]
         first += n_trees
@@ -207,6 +221,11 @@ cdef void stepped_totals(
     cdef const Column *column
     cdef const double *step
     cdef Py_ssize_t c, k, width = plan.width, stride = rows.column_stride
+    if plan.quads and loops() != &BASELINE_LOOPS:
+        totals[0] = plan.quad_base + loops().quads(
+            plan.quads, plan.quad_features, plan.n_rising, plan.n_quads, data, stride, rows.single
+        )
+        return
     if width == 1:
         if rows.single:
             totals[0] = stepped_total(plan, data, stride, True)
@@ -379,13 +398,12 @@ cdef void tabled_medians(const Plan *plan, Py_ssize_t n_rows, Scratch *scratch) 
             scratch.totals[first + row] = plan.by_rank[<Py_ssize_t> ranks[row]]
 
 
-cdef int predict_rows(
+cdef int predict_blocks(
     const Plan *plan, const Link *link, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows,
     int method, void *out,
 ) noexcept nogil:
-    """Write the answers for ``n_rows`` rows from ``start`` on. Return -1 if memory runs out."""
     cdef double[STACK] stack
-    cdef bint sparse = rows.indices != NULL
+    cdef bint sparse = rows.indptr != NULL
     cdef bint stepped = plan.form == ADDITIVE and (sparse or n_rows < FEW_ROWS)
     cdef bint tabled = plan.form != WALKED and n_rows >= FEW_ROWS and not stepped
     cdef Py_ssize_t row, n, stop = start + n_rows
@@ -434,6 +452,19 @@ cdef int predict_rows(
     if memory != <char *> stack:
         free(memory)
     return 0
+
+
+cdef int predict_rows(
+    const Plan *plan, const Link *link, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows,
+    int method, void *out,
+) noexcept nogil:
+    """Write the answers for ``n_rows`` rows from ``start`` on. Return -1 if memory runs out."""
+    cdef double total
+    if n_rows == 1 and plan.form == ADDITIVE and plan.width == 1 and not rows.indptr:
+        stepped_totals(plan, rows, start, &total)
+        apply_link(link, &total, 1, 1, method, out)
+        return 0
+    return predict_blocks(plan, link, rows, start, n_rows, method, out)
 
 
 # ---- From Python. Arrays come through the bare buffer protocol, which costs a row far less ----

@@ -47,12 +47,12 @@ class Trees:
         walking = np.flatnonzero(forest.feature[nodes] >= 0)
         while walking.size:
             at = nodes[walking]
-            left = self._goes_left(at, read(walking // n_trees, forest.feature[at]))
+            left = self.goes_left(at, read(walking // n_trees, forest.feature[at]))
             nodes[walking] = at = forest.child[at] + ~left
             walking = walking[forest.feature[at] >= 0]
         out[...] = forest.child[nodes].reshape(out.shape)
 
-    def _goes_left(self, nodes: NDArray[np.int32], x: NDArray[Any]) -> NDArray[np.bool_]:
+    def goes_left(self, nodes: NDArray[np.int32], x: NDArray[Any]) -> NDArray[np.bool_]:
         forest = self.forest
         left, missing = x <= forest.threshold[nodes], np.isnan(x)
         if forest.category_bits.size:

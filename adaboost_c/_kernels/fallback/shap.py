@@ -22,7 +22,7 @@ class Explainer:
             node, path = pending.pop()
             feature, child = forest.feature[node], forest.child[node]
             if feature >= 0:
-                left = self.trees._goes_left(np.full(columns.shape[1], node), columns[feature])
+                left = self.trees.goes_left(np.full(columns.shape[1], node), columns[feature])
                 one, zero = path.get(feature, (True, 1.0))
                 for below, passes in (child, left), (child + 1, ~left):
                     step = one & passes, zero * self.plan.share[below]
