@@ -11,9 +11,16 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from .compiled import binning as binning
     from .compiled import cpu as cpu
     from .compiled import distinct as distinct
+    from .compiled import histogram as histogram
+    from .compiled import logistic as logistic
+    from .compiled import partition as partition
+    from .compiled import reweight as reweight
+    from .compiled import search as search
     from .compiled import shap as shap
+    from .compiled import votes as votes
 
 
 def _choose_backend() -> str:

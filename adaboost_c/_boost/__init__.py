@@ -1,0 +1,1 @@
+"""The boosting loop, its rules, stopping and calibration."""

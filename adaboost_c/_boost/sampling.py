@@ -1,0 +1,162 @@
+"""Choosing the rows that a round trains on, and those held out of a fit.
+
+Rows are laid end to end by group, then by part, then in their own order. That is the same line
+however the data is partitioned, so the same rows are drawn.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._tree.part import Part
+from .._tree.rows import Rows
+from .rules import Rule
+
+#: About this many of the uniform numbers come from one seed, so a part makes only its own.
+DRAWS_A_SEED = 2**16
+#: Weights are multiplied by this before their bits are compared, so that equal weights such as
+#: 1/1024 don't lie on a boundary where rounding would part them.
+OFF_BOUNDARY = 1.2345678901
+
+
+def _starts(sizes: NDArray[Any]) -> NDArray[Any]:
+    """Where each (part, group) starts within its group."""
+    return sizes.cumsum(axis=0) - sizes
+
+
+def _pick(part: Part, strata: list[Any], sizes: Any, wanted: Any, seed: int) -> NDArray[np.intp]:
+    """This part's share of ``wanted[s]`` rows drawn without replacement from each stratum."""
+    random, picked = np.random.default_rng(seed), []
+    starts = _starts(sizes)[part.index]
+    for rows, start, size, count in zip(strata, starts, sizes.sum(axis=0), wanted, strict=True):
+        ranks = random.choice(size, count, replace=False, shuffle=False) - start
+        picked.append(rows[ranks[(ranks >= 0) & (ranks < len(rows))]])
+    return np.concatenate(picked)
+
+
+def _strata(part: Part, n_strata: int) -> list[NDArray[np.intp]]:
+    present = part.present()
+    if n_strata == 1:
+        return [present]
+    labels = part.target[present]
+    ends = np.bincount(labels, minlength=n_strata).cumsum()
+    return np.split(present[labels.argsort(kind="stable")], ends[:-1])
+
+
+def _count_strata(part: Part, n_strata: int) -> list[int]:
+    return [len(rows) for rows in _strata(part, n_strata)]
+
+
+def keep_rows(part: Part, kept: NDArray[np.bool_]) -> Part:
+    return part.with_weight(kept.astype(np.float64) if part.weight is None else part.weight * kept)
+
+
+def _one_side(part: Part, held_out: bool, sizes: Any, wanted: Any, seed: int) -> Part:
+    is_held = np.zeros(len(part.target), bool)
+    is_held[_pick(part, _strata(part, len(wanted)), sizes, wanted, seed)] = True
+    return keep_rows(part, is_held == held_out)
+
+
+def hold_out(rows: Rows, n_strata: int, fraction: float, seed: int) -> tuple[Rows, Rows]:
+    """Training and validation rows. Every stratum keeps a training row."""
+    sizes = np.array(rows.each(_count_strata, n_strata))
+    totals = sizes.sum(axis=0)
+    wanted = np.diff(np.ceil(fraction * totals.cumsum() - 1e-9).astype(int), prepend=0)
+    wanted = np.minimum(wanted, np.maximum(totals - 1, 0))
+    if not wanted.any():
+        raise ValueError(
+            f"Early stopping can't hold any of these {totals.sum()} samples out. Pass X_val and "
+            "y_val, or leave n_iter_no_change at None."
+        )
+    return (
+        rows.derive(_one_side, False, sizes, wanted, seed),
+        rows.derive(_one_side, True, sizes, wanted, seed),
+    )
+
+
+def _weight_digits(part: Part, prefix: int, shift: int) -> NDArray[Any]:
+    """The weight in each value of the 16 bits from ``shift`` up, among rows with this prefix."""
+    weights = part.notes["eligible"]
+    keys = (weights * OFF_BOUNDARY).view(np.int64) >> shift
+    within = keys >> 16 == prefix
+    return np.bincount(keys[within] & 0xFFFF, weights[within], 2**16)
+
+
+def _note_weights(part: Part, rule: Rule) -> None:
+    part.notes["eligible"] = rule.row_weights(part)
+
+
+def _drop_lighter(part: Part, least_key: int) -> None:
+    weights = part.notes["eligible"]
+    heavy = (weights * OFF_BOUNDARY).view(np.int64) >> 32 >= least_key
+    part.notes["eligible"], part.notes["sample"] = weights * heavy, heavy.astype(np.float64)
+
+
+def _trim(rows: Rows, share: float) -> None:
+    """Keep the heaviest rows that hold this share, and those that tie with them to six digits."""
+    prefix, needed = 0, None
+    for shift in (48, 32):
+        above = sum(rows.each(_weight_digits, prefix, shift))[::-1].cumsum()  # type: ignore[index]
+        needed = share * above[-1] * (1 - 1e-12) if needed is None else min(needed, above[-1])
+        step = int(np.searchsorted(above, needed))
+        needed -= above[step - 1] if step else 0
+        prefix = prefix << 16 | 0xFFFF - step
+    rows.each(_drop_lighter, prefix)
+
+
+def _by_group(part: Part) -> list[NDArray[np.float64]]:
+    return np.split(part.notes["eligible"], part.group_start[1:-1])
+
+
+def _group_weights(part: Part) -> list[float]:
+    return [float(weights.sum()) for weights in _by_group(part)]
+
+
+def _eligible_strata(part: Part) -> list[NDArray[np.intp]]:
+    return [start + np.flatnonzero(w) for start, w in zip(part.group_start, _by_group(part))]  # noqa: B905
+
+
+def _group_sizes(part: Part) -> list[int]:
+    return [len(rows) for rows in _eligible_strata(part)]
+
+
+def _draw_balanced(part: Part, sizes: Any, seed: int) -> None:
+    totals = sizes.sum(axis=0)
+    wanted = np.minimum(totals, totals[totals > 0].min())
+    part.notes["sample"] = np.zeros(len(part.source))
+    part.notes["sample"][_pick(part, _eligible_strata(part), sizes, wanted, seed)] = 1
+
+
+def _draw_by_weight(part: Part, weights: Any, n_draws: int, seed: int) -> None:
+    """Count how many of ``n_draws`` uniform numbers hit each row's bucket."""
+    n_cells = n_draws // DRAWS_A_SEED + 1
+    in_cell = np.random.default_rng(seed).multinomial(n_draws, np.full(n_cells, 1 / n_cells))
+    group_totals = weights.sum(axis=0)
+    starts = _starts(group_totals) + _starts(weights)[part.index]
+    cells: dict[int, NDArray[np.float64]] = {}
+    hits = []
+    for start, group in zip(starts, _by_group(part), strict=True):
+        ends = np.append(start, start + group.cumsum()) * (n_cells / group_totals.sum())
+        touched = range(min(int(ends[0]), n_cells - 1), min(int(ends[-1]) + 1, n_cells))
+        for cell in set(touched) - cells.keys():
+            # Sums of exponential gaps, scaled, are sorted uniform numbers.
+            gaps = np.random.default_rng([seed, cell]).standard_exponential(in_cell[cell] + 1)
+            cells[cell] = cell + gaps[:-1].cumsum() / gaps.sum()
+        hits.append(np.diff(np.searchsorted(np.concatenate([cells[c] for c in touched]), ends)))
+    counts = part.notes["draws"] = np.concatenate(hits)
+    eligible = np.maximum(part.notes["eligible"], 1e-300)
+    part.notes["sample"] = counts * (group_totals.sum() / n_draws) / eligible
+
+
+def draw_sample(
+    rows: Rows, rule: Rule, resample: bool | str, trim: float | None, n_rows: int, seed: int
+) -> None:
+    """Leave in ``notes["sample"]`` what each row's values are multiplied by for this round."""
+    rows.each(_note_weights, rule)
+    if trim is not None:
+        _trim(rows, trim)
+    if resample == "balanced":
+        rows.each(_draw_balanced, np.array(rows.each(_group_sizes)), seed)
+    elif resample:
+        rows.each(_draw_by_weight, np.array(rows.each(_group_weights)), n_rows, seed)

@@ -1,0 +1,58 @@
+"""The one scale between scores and probabilities that gives the least log loss."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _kernels
+from .._tree.part import Part
+from .._tree.rows import Rows
+
+#: The scale stays within this factor of the algorithm's own. It is never 0 or less, which would
+#: make another class the most probable than the one predicted.
+REACH = 1e9
+MOST_STEPS = 60
+
+
+def note_labels(part: Part, rows: Any, total_weight: float) -> None:
+    """Keep these rows' labels and shares of the weight, as ``notes["totals"]`` will have them."""
+    labels = part.target[rows]
+    weights = np.ones(len(labels)) if part.weight is None else part.weight[rows]
+    weights = weights / total_weight
+    if labels.ndim == 2:  # multi-label: each cell is a two-class case
+        weights = np.repeat(weights / labels.shape[1], labels.shape[1])
+    part.notes["labels"], part.notes["shares_of_weight"] = labels.astype(np.int32).ravel(), weights
+
+
+def cases(part: Part) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.float64]]:
+    """The totals, labels and weights, with a row for each case."""
+    totals = part.notes["totals"]
+    totals = totals.reshape(-1, 1) if part.target.ndim == 2 else totals
+    return totals, part.notes["labels"], part.notes["shares_of_weight"]
+
+
+def _log_loss(part: Part, scale: float, smoothing: float) -> tuple[float, float, float]:
+    return _kernels.logistic.log_loss(*cases(part), scale, smoothing)
+
+
+def best_scale(rows: Rows, n_repeats: float, own: float, start: float) -> tuple[float, float]:
+    """The best scale for the noted totals, and the mean loss there, by safeguarded Newton steps.
+
+    Labels are trusted all but 1 / (n + 2), or rows without a mistake would want an endless scale.
+    """
+    smoothing, scale = 1 / (n_repeats + 2), start
+    low, high = own / REACH, own * REACH
+    for _ in range(MOST_STEPS):
+        loss, slope, curvature = map(sum, zip(*rows.each(_log_loss, scale, smoothing), strict=True))
+        step = -slope / curvature if curvature > 0 else -math.copysign(math.inf, slope)
+        if slope == 0 or high - low < 1e-9 * low:
+            break
+        if abs(step) < 1e-5 * scale:
+            return scale + step, loss + slope * step / 2
+        low, high = (scale, high) if slope < 0 else (low, scale)
+        scale = min(max(scale + step, scale / 4), scale * 4)
+        if not low < scale < high:
+            scale = math.sqrt(low) * math.sqrt(high)
+    return scale, loss

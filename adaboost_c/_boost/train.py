@@ -1,0 +1,218 @@
+"""A whole fit: hold out, boost, cut back, calibrate."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._data.schema import Schema
+from .._model.forest import Link
+from .._tree.part import Part
+from .._tree.rows import Rows
+from .dataset import ClassCoding, Counted, Dataset
+from .keep_best import staged_squared_errors
+from .learners import Learner, TreeLearner
+from .loop import boost
+from .monitor import Monitor, current_weights
+from .rounds import Round
+from .rules import RULES, Rule
+from .rules.base import Problem
+from .sampling import hold_out
+from .scale import best_scale, note_labels
+from .settings import Settings
+from .twin import split_by_value
+
+#: With this many rows for each leaf, the training rows' scale is as good as a held-out one.
+ROWS_PER_LEAF = 20
+
+
+@dataclass(frozen=True)
+class Fit:
+    algorithm: str
+    criterion: str
+    seed: int
+    #: Every round grown; the ensemble has the first ``n_kept``.
+    rounds: list[Round]
+    n_kept: int
+    stop_reason: str
+    history: dict[str, NDArray[np.float64]]
+    #: A ``Model``, or a ``Committee`` of foreign learners.
+    ensemble: Any
+    #: Whether staged probabilities follow the scores divided by the alpha so far.
+    rescales: bool = False
+
+
+class Trainer:
+    def __init__(
+        self, data: Dataset, settings: Settings, absent: tuple[int, ...] | None = None
+    ) -> None:
+        """``absent`` fixes the classes to leave out, in place of those that have no weight."""
+        self.data, self.coding = data, ClassCoding(data, settings.class_weight, absent)
+        if self.coding.is_lone:  # one leaf says it all, and no other rule or learner allows it
+            settings = replace(settings, algorithm="SAMME", foreign=None, calibration="none")
+            settings = replace(settings, resample=False, n_iter_no_change=None)
+        self.settings = settings
+
+    def fit(self, earlier: Sequence[Round] = ()) -> Fit:
+        settings, (rows, validation) = self.settings, self._split()
+        training = self.coding.apply(rows)
+        learner = self._learner(training, settings)
+        monitor = Monitor(learner, settings, validation)
+        try:
+            rounds, reason = boost(learner, settings, monitor, earlier)
+        finally:
+            monitor.close()
+        training.rows.each(Part.release)
+        history = {name: np.array(values) for name, values in monitor.history.items()}
+        n_kept = self._count_kept(learner, training.rows, rounds, reason, monitor, history)
+        self._check_descent(history, learner.rule)
+
+        kept, rescales = rounds[:n_kept], settings.calibration == "sklearn"
+        ensemble = self._assemble(learner, kept)
+        scale, total_alpha = learner.rule.log_odds_scale, sum(step.alpha for step in kept)
+        if settings.calibration == "sklearn":
+            scale = 1 / (total_alpha * (learner.rule.n_classes - 1))
+        elif settings.calibration == "auto":
+            overfits = training.n_repeats < ROWS_PER_LEAF * learner.count_leaves(kept)
+            per_alpha = self._twin_scale(rows, n_kept) if overfits and not validation else None
+            rescales = per_alpha is not None
+            if per_alpha is None:
+                scale = _fit_scale(validation or training, ensemble, learner.rule)
+            else:
+                scale = per_alpha / total_alpha
+        link = replace(ensemble.link, scale=scale)
+        if self.coding.absent:
+            kind = "binary" if self.coding.n_classes <= 2 else "softmax"
+            link = replace(link, kind=kind, absent=self.coding.absent)
+            ensemble = learner.assemble(kept, link, self.data.classes)
+        ensemble = ensemble.with_link(link)
+        return Fit(
+            settings.algorithm,
+            settings.criterion.name.lower(),
+            settings.seed,
+            rounds,
+            n_kept,
+            reason,
+            history,
+            ensemble,
+            rescales,
+        )
+
+    def replay_weights(self, rounds: Sequence[Round]) -> NDArray[np.float64]:
+        """The rows' weights after these rounds."""
+        settings = _unwatched(self.settings, len(rounds))
+        learner = self._learner(self.coding.apply(self.data.rows), settings)
+        boost(learner, settings, Monitor(learner, settings, None), rounds)
+        return current_weights(learner.rows, learner.rule)
+
+    def _split(self) -> tuple[Rows, Counted | None]:
+        rows, validation, settings = self.data.rows, self.data.validation, self.settings
+        if validation is None and settings.n_iter_no_change is not None:
+            n_strata = 1 if self.data.multilabel else max(1, self.coding.n_classes)
+            rows, validation = hold_out(rows, n_strata, settings.validation_fraction, settings.seed)
+        if validation is None:
+            return rows, None
+        counted = self.coding.apply(validation, may_be_unknown=True)
+        if not counted.n_repeats:
+            raise ValueError("No validation row has one of the classes that the fit is given.")
+        return rows, counted
+
+    def _learner(self, training: Counted, settings: Settings) -> Learner:
+        rows, labels, multilabel = training.rows, self.coding.labels, self.data.multilabel
+        schema: Schema = self.data.schema
+        n_classes = 0 if labels is None else max(2, len(labels))
+        sizes = n_classes, multilabel, rows.size()[1], training.n_repeats
+        problem = Problem(*sizes, settings.learning_rate, settings.criterion, settings.loss)
+        rule = RULES[settings.algorithm](problem)
+        rule.begin(rows)
+        if settings.foreign is None:
+            return TreeLearner(rows, rule, schema, settings.tree)
+        from .foreign import ForeignLearner
+
+        return ForeignLearner(rows, rule, schema, settings.foreign, labels)
+
+    def _assemble(self, learner: Learner, rounds: Sequence[Round]) -> Any:
+        """The ensemble over the classes that the rule saw."""
+        rule = learner.rule
+        if not rule.n_classes:
+            return learner.assemble(rounds, Link("median"), None)
+        kind: Any = "binary" if rule.is_binary else "softmax"
+        divisor = sum(step.alpha for step in rounds) if rule.name == "SAMME" else 1.0
+        link = Link("multilabel" if self.data.multilabel else kind, divisor)
+        return learner.assemble(rounds, link, self.coding.labels)
+
+    def _count_kept(
+        self,
+        learner: Any,
+        rows: Rows,
+        rounds: list[Round],
+        reason: str,
+        monitor: Monitor,
+        history: dict[str, NDArray[np.float64]],
+    ) -> int:
+        settings, losses = self.settings, np.array(monitor.losses)
+        if settings.keep_best:
+            alphas, unit = [step.alpha for step in rounds], learner.rule.unit
+            sums = rows.each(staged_squared_errors, self._assemble(learner, rounds), alphas, unit)
+            training_losses = sum(sums) / learner.rule.problem.total_weight
+            with np.errstate(over="ignore"):
+                history["train_loss"] = training_losses * unit * unit
+            losses = losses if len(losses) else training_losses
+        elif settings.n_iter_no_change is None or reason == "target_error":
+            return len(rounds)
+        return int(np.argmax(losses <= losses.min() * (1 + 1e-12))) + 1
+
+    def _check_descent(self, history: dict[str, NDArray[np.float64]], rule: Rule) -> None:
+        losses, rate = history.get("train_loss"), self.settings.learning_rate
+        if losses is None or rate <= 1:
+            return
+        if losses[-1] > min(1.5 * losses.min(), rule.first_loss * (1 + 1e-9)):
+            warnings.warn(
+                f"The training loss grew during the fit, so learning_rate={rate:g} is too high "
+                "for this data. Rates up to 1 are safe.",
+                RuntimeWarning,
+                stacklevel=5,
+            )
+
+    def _twin_scale(self, rows: Rows, n_rounds: int) -> float | None:
+        """The best scale, times the total alpha, of a twin on the rows that it didn't see."""
+        if not rows.affords_twin or (sides := split_by_value(rows)) is None:
+            return None
+        training, held = map(self.coding.apply, sides)
+        if not training.n_repeats or not held.n_repeats:
+            return None
+        settings = _unwatched(self.settings, n_rounds)
+        learner = self._learner(training, settings)
+        try:
+            rounds, _ = boost(learner, settings, Monitor(learner, settings, None))
+        except ValueError:  # no better than chance, or too few rows for a foreign learner
+            return None
+        scale = _fit_scale(held, self._assemble(learner, rounds), learner.rule)
+        return scale * sum(step.alpha for step in rounds)
+
+
+def _unwatched(settings: Settings, n_rounds: int) -> Settings:
+    return replace(settings, n_estimators=n_rounds, verbose=False, callback=None, target_error=None)
+
+
+def _note_totals(part: Part, ensemble: Any, total_weight: float, n_jobs: int) -> None:
+    present: Any = slice(None) if part.weight is None else part.present()
+    matrix = part.matrix
+    if (
+        isinstance(matrix, np.ndarray)
+        and part.weight is not None
+        and 2 * len(present) < len(matrix)
+    ):
+        part.notes["totals"] = ensemble.totals(matrix[present], n_jobs)
+    else:
+        part.notes["totals"] = ensemble.totals(matrix, n_jobs)[present]
+    note_labels(part, present, total_weight)
+
+
+def _fit_scale(counted: Counted, ensemble: Any, rule: Rule) -> float:
+    rows, own = counted.rows, rule.log_odds_scale
+    rows.each(_note_totals, ensemble, rows.size()[1], rows.n_threads)
+    return best_scale(rows, counted.n_repeats, own, own / max(1, rule.learning_rate))[0]

@@ -1,0 +1,1 @@
+"""The classifier, the regressor, and the bridge to scikit-learn."""

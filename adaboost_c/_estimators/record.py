@@ -1,0 +1,88 @@
+"""A fit as it is pickled: the model file's container, with no private name in it."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from .._boost.committee import Committee
+from .._boost.rounds import Round, join_nodes
+from .._boost.rules import RULES
+from .._boost.rules.base import Problem
+from .._boost.train import Fit
+from .._data.schema import Schema
+from .._kernels.buffers import NODE
+from .._model.container import pack, unpack
+from .._model.forest import Link
+from .._model.model import Model
+from .._tree.tree import Tree
+
+SCALARS = ("algorithm", "criterion", "seed", "n_kept", "stop_reason", "rescales")
+NODE_FIELDS: Any = NODE.names
+
+
+def write_fit(fit: Fit) -> dict[str, Any]:
+    header = {name: getattr(fit, name) for name in SCALARS} | {"history": list(fit.history)}
+    arrays: dict[str, Any] = {f"history.{name}": values for name, values in fit.history.items()}
+    ensemble, rounds = fit.ensemble, fit.rounds
+    if not isinstance(ensemble, Model):
+        header |= {"link": asdict(ensemble.link), "schema": ensemble.schema.to_json()}
+        header["problem"] = ensemble.rule.problem._asdict()
+        members = [step.member for step in rounds]
+        labels = {"classes": ensemble.classes_, "labels": ensemble.labels}
+        return {"record": pack(header, arrays), "members": members, **labels}
+    nodes, _ = join_nodes(rounds)
+    arrays |= {f"nodes.{field}": nodes[field] for field in NODE_FIELDS}
+    arrays["n_nodes"] = np.array([len(step.member.nodes) for step in rounds], np.int64)
+    # Deep nodes have few of many classes, so only the nonzero statistics are written.
+    stats = np.concatenate([step.member.stats for step in rounds])
+    header["n_channels"], filled = stats.shape[1], stats != 0
+    arrays["stats.filled"], arrays["stats.values"] = np.packbits(filled), stats[filled]
+    arrays["bits"] = np.concatenate([step.member.bits for step in rounds])
+    arrays["outputs"] = np.concatenate([step.outputs for step in rounds])
+    if rounds[0].variances is not None:
+        arrays["variances"] = np.concatenate([step.variances for step in rounds])
+    return {"record": pack(header, arrays), "model": ensemble}
+
+
+def _read_trees(header: dict[str, Any], arrays: dict[str, Any]) -> list[tuple[Tree, Any, Any]]:
+    nodes = np.zeros(len(arrays["bits"]), NODE)
+    for field in NODE_FIELDS:
+        nodes[field] = arrays[f"nodes.{field}"]
+    stats = np.zeros((len(nodes), header["n_channels"]))
+    filled = np.unpackbits(arrays["stats.filled"], count=stats.size).view(bool)
+    stats.ravel()[filled] = arrays["stats.values"]
+    bits, outputs, variances = arrays["bits"], arrays["outputs"], arrays.get("variances")
+    trees, first_node, first_leaf = [], 0, 0
+    for size in arrays["n_nodes"].tolist():
+        own, leaves = (
+            slice(first_node, first_node + size),
+            slice(first_leaf, first_leaf + size // 2 + 1),
+        )
+        tree = Tree(nodes[own], stats[own], bits[own])
+        trees.append(
+            (tree, outputs[leaves].copy(), None if variances is None else variances[leaves])
+        )
+        first_node, first_leaf = own.stop, leaves.stop
+    return trees
+
+
+def read_fit(state: dict[str, Any]) -> Fit:
+    header, arrays = unpack(state["record"])
+    history = {name: arrays[f"history.{name}"].copy() for name in header["history"]}
+    if "model" in state:
+        members = _read_trees(header, arrays)
+    else:
+        members = [(member, None, None) for member in state["members"]]
+    figures = zip(members, history["alpha"].tolist(), history["error"].tolist(), strict=True)
+    rounds = [Round(m, outputs, alpha, error, v) for (m, outputs, v), alpha, error in figures]
+    ensemble = state.get("model") or Committee(
+        tuple(rounds[: header["n_kept"]]),
+        RULES[header["algorithm"]](Problem(**header["problem"])),
+        Link(**header["link"] | {"absent": tuple(header["link"]["absent"])}),
+        Schema.from_json(header["schema"]),
+        state["classes"],
+        state["labels"],
+    )
+    scalars = {name: header[name] for name in SCALARS}
+    return Fit(rounds=rounds, history=history, ensemble=ensemble, **scalars)

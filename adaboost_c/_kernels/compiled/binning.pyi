@@ -1,0 +1,3 @@
+from ..buffers import Columns
+
+def bin_rows(columns: Columns, start: int, stop: int, part: int, parts: int) -> None: ...

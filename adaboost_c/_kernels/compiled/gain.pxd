@@ -1,0 +1,35 @@
+from libc.stdint cimport int32_t
+
+cdef struct Target:
+    # A node to split. Its planes are the channels that it has, then a count of rows if needed.
+    int node, criterion, n_channels, n_planes
+    int32_t *channel  # of each plane
+    int32_t *plane  # of each channel
+    double *total  # per plane
+    double weight, score, limit, min_rows
+    double tolerance  # between gains
+    double least_side  # a lighter side is empty
+    double least_gain
+
+cdef struct Sweep:
+    # Candidate splits. Plane p of the left side of split i is left[p * pitch + i]. Split
+    # i + stride follows split i, and the rows between them are bin i. All arrays are readable
+    # up to the next multiple of LANES, and a further stride.
+    const Target *target
+    double *left
+    Py_ssize_t pitch, count, stride
+    bint bounded
+    double floor
+    double *gain
+    double *bound  # on the gain of any split within bin i, if bounded
+    double *weight  # of the left side
+    double *left_score
+    double *right_score
+    bint gain_reaches, bound_reaches  # the floor, anywhere
+
+
+cdef bint aim(
+    Target *target, const double *stats, int n_channels, double n_rows, bint flat
+) noexcept nogil
+cdef double weight_of(const Target *target, const double *sums, Py_ssize_t pitch) noexcept nogil
+cdef void evaluate(Sweep *sweep) noexcept nogil

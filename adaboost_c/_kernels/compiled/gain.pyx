@@ -1,0 +1,311 @@
+"""Every criterion's gain for a row of candidate splits, and its bound between two of them.
+
+Each criterion scores a side by a convex function of the side's sums. The splits inside a bin
+stay within the box that the bin's sums span, so a bound on that box is a bound on them.
+docs/architecture.md derives the bounds. Loops run over LANES splits at once, to be vectorised.
+"""
+
+from libc.math cimport sqrt
+from libc.stdint cimport int64_t
+
+from .cpu cimport use_avx2
+from .elementary cimport log_of
+from .state cimport ENTROPY, ERROR, GINI, LANES, SIGN_ROOTS, SIGN_SQUARES, SQUARES
+
+from ..buffers import MIXED, ROOT_SMOOTHING, TOLERANCE, USEFUL
+
+cdef extern from *:
+    """
+    #include "cpu.h"
+    ADA_WIDEN(ada_evaluate)
+    """
+    void evaluate_avx2 "ada_evaluate_avx2"(void *sweep) noexcept nogil
+
+cdef double tolerance = TOLERANCE, useful = USEFUL, mixed = MIXED, root_smoothing = ROOT_SMOOTHING
+
+
+cdef inline double class_term(int criterion, double so_far, double w, double unit) noexcept nogil:
+    if criterion == GINI:
+        return so_far + w * w
+    if criterion == ENTROPY:
+        return so_far + w * log_of(max(w * unit, 1e-100))
+    return max(so_far, w)
+
+
+cdef inline double class_score(
+    int criterion, double terms, double weight, double least, double unit
+) noexcept nogil:
+    if criterion == GINI:
+        return terms / max(weight, least)
+    if criterion == ENTROPY:
+        return terms - weight * log_of(max(weight * unit, 1e-100))
+    return terms
+
+
+cdef inline double output_score(
+    int criterion, double u, double v, double least, double limit
+) noexcept nogil:
+    """(u, v) are the weights of the two signs or, for SQUARES, the weight and the sum."""
+    cdef double value
+    if criterion == SIGN_SQUARES:
+        return (v - u) * (v - u) / max(u + v, least)
+    if criterion == SIGN_ROOTS:
+        return -2 * sqrt(max((u + limit * (u + v)) * (v + limit * (u + v)), 0.0))
+    value = min(max(v / max(u, least), -limit), limit)
+    return value * (2 * v - value * u)
+
+
+cdef inline double both_sides(
+    int criterion, double u, double v, double total_u, double total_v, double least, double limit
+) noexcept nogil:
+    return (
+        output_score(criterion, u, v, least, limit)
+        + output_score(criterion, total_u - u, total_v - v, least, limit)
+    )
+
+
+cdef inline double two_class_gain(
+    double a, double b, double share_a, double share_b, double weight, double least
+) noexcept nogil:
+    cdef double excess = b * share_a - a * share_b
+    return 2 * weight * excess * excess / (max(a + b, least) * max(weight - (a + b), least))
+
+
+cdef inline void two_classes(Sweep *s) noexcept nogil:
+    cdef const double *a = s.left
+    cdef const double *b = s.left + s.pitch
+    cdef double *gain = s.gain
+    cdef double *bound = s.bound
+    cdef double *side = s.weight
+    cdef double weight = s.target.weight, least = s.target.least_side
+    cdef double share_a = s.target.total[0] / weight, share_b = s.target.total[1] / weight
+    cdef Py_ssize_t i, stride = s.stride, count = s.count
+    for i in range(count):
+        gain[i] = two_class_gain(a[i], b[i], share_a, share_b, weight, least)
+        side[i] = a[i] + b[i]
+    if s.bounded:
+        for i in range(count - stride):
+            bound[i] = max(
+                max(gain[i], gain[i + stride]),
+                max(
+                    two_class_gain(a[i + stride], b[i], share_a, share_b, weight, least),
+                    two_class_gain(a[i], b[i + stride], share_a, share_b, weight, least),
+                ),
+            )
+
+
+cdef inline void class_gains(Sweep *s, int criterion) noexcept nogil:
+    cdef const Target *t = s.target
+    cdef double weight = t.weight, least = t.least_side, unit = 1 / weight, score = t.score, total
+    cdef double side[LANES]
+    cdef double lower[LANES]
+    cdef double upper[LANES]
+    cdef const double *left
+    cdef Py_ssize_t i = 0
+    cdef int plane, j
+    while i < s.count:
+        for j in range(LANES):
+            side[j] = lower[j] = upper[j] = 0
+        for plane in range(t.n_channels):
+            left, total = s.left + plane * s.pitch + i, t.total[plane]
+            for j in range(LANES):
+                side[j] += left[j]
+                lower[j] = class_term(criterion, lower[j], left[j], unit)
+                upper[j] = class_term(criterion, upper[j], total - left[j], unit)
+        for j in range(LANES):
+            lower[j] = class_score(criterion, lower[j], side[j], least, unit)
+            upper[j] = class_score(criterion, upper[j], weight - side[j], least, unit)
+        for j in range(LANES):
+            s.weight[i + j] = side[j]
+        for j in range(LANES):
+            s.left_score[i + j] = lower[j]
+        for j in range(LANES):
+            s.right_score[i + j] = upper[j]
+        for j in range(LANES):
+            s.gain[i + j] = lower[j] + upper[j] - score
+        i += LANES
+
+
+cdef inline void class_bounds(Sweep *s, int criterion) noexcept nogil:
+    """Take the bin out; then charge each class the least that its rows can cost either side."""
+    cdef const Target *t = s.target
+    cdef double weight = t.weight, least = t.least_side, score = t.score, total, mass, cost, a, b
+    cdef double bound[LANES]
+    cdef double per_left[LANES]
+    cdef double per_right[LANES]
+    cdef double left_base[LANES]
+    cdef double right_base[LANES]
+    cdef const double *left
+    cdef Py_ssize_t i = 0, stride = s.stride
+    cdef int plane, j
+    while i < s.count - stride:
+        for j in range(LANES):
+            mass = s.weight[i + stride + j] - s.weight[i + j]
+            a, b = max(s.weight[i + j], least), max(weight - s.weight[i + stride + j], least)
+            per_left[j], per_right[j] = 1 / a, 1 / b
+            bound[j] = s.left_score[i + j] + s.right_score[i + stride + j] - score
+            if criterion == GINI:
+                bound[j] += mass
+                left_base[j] = 1 + s.left_score[i + j] * a / ((a + mass) * (a + mass))
+                right_base[j] = 1 + s.right_score[i + stride + j] * b / ((b + mass) * (b + mass))
+        for plane in range(t.n_channels):
+            left, total = s.left + plane * s.pitch + i, t.total[plane]
+            for j in range(LANES):
+                # The greatest share that the class can reach on each side.
+                a, b = left[stride + j] * per_left[j], (total - left[j]) * per_right[j]
+                if criterion == GINI:
+                    cost = min(left_base[j] - 2 * a, right_base[j] - 2 * b)
+                else:
+                    cost = -log_of(max(max(a, b), 1e-100))
+                bound[j] -= (left[stride + j] - left[j]) * max(cost, 0.0)
+        for j in range(LANES):
+            s.bound[i + j] = bound[j]
+        i += LANES
+
+
+cdef inline void outputs(Sweep *s, int criterion) noexcept nogil:
+    """Criteria that sum over outputs: the bound takes each output's best corner."""
+    cdef const Target *t = s.target
+    cdef double least = t.least_side, limit = t.limit, total_u, total_v, low, high
+    cdef Py_ssize_t i, stride = s.stride, count = s.count
+    cdef double *gain = s.gain
+    cdef double *bound = s.bound
+    cdef double *side = s.weight
+    cdef const double *u
+    cdef const double *v
+    cdef const double *minus
+    cdef int size = 3 if criterion == SQUARES else 2, output
+    for i in range(count):
+        gain[i] = bound[i] = -t.score
+    for i in range(count):
+        side[i] = 0
+    for output in range(t.n_channels // size):
+        u = s.left + output * size * s.pitch
+        minus, v = u + s.pitch, u + (size - 1) * s.pitch
+        total_u, total_v = t.total[output * size], t.total[output * size + size - 1]
+        if criterion == SQUARES:
+            total_v -= t.total[output * size + 1]
+        for i in range(count):
+            low = v[i] - minus[i] if criterion == SQUARES else v[i]
+            gain[i] += both_sides(criterion, u[i], low, total_u, total_v, least, limit)
+            side[i] += u[i] if criterion == SQUARES else u[i] + v[i]
+        if s.bounded:
+            for i in range(count - stride):
+                low = v[i] - minus[i + stride] if criterion == SQUARES else v[i]
+                high = v[i + stride] - minus[i] if criterion == SQUARES else v[i + stride]
+                bound[i] += max(
+                    max(
+                        both_sides(criterion, u[i], low, total_u, total_v, least, limit),
+                        both_sides(criterion, u[i], high, total_u, total_v, least, limit),
+                    ),
+                    max(
+                        both_sides(criterion, u[i + stride], low, total_u, total_v, least, limit),
+                        both_sides(criterion, u[i + stride], high, total_u, total_v, least, limit),
+                    ),
+                )
+
+
+cdef inline bint reaches(const double *values, Py_ssize_t count, double floor) noexcept nogil:
+    cdef int64_t found = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        found += values[i] >= floor
+    return found != 0
+
+
+cdef inline void evaluate_baseline "ada_evaluate"(void *sweep) noexcept nogil:
+    cdef Sweep *s = <Sweep *>sweep
+    cdef int criterion = s.target.criterion
+    cdef Py_ssize_t i
+    if criterion == GINI and s.target.n_channels == 2:
+        two_classes(s)
+    elif criterion == GINI:
+        class_gains(s, GINI)
+        if s.bounded:
+            class_bounds(s, GINI)
+    elif criterion == ENTROPY:
+        class_gains(s, ENTROPY)
+        if s.bounded:
+            class_bounds(s, ENTROPY)
+    elif criterion == ERROR:
+        class_gains(s, ERROR)
+        for i in range(s.count - s.stride if s.bounded else 0):
+            s.bound[i] = s.left_score[i + s.stride] + s.right_score[i] - s.target.score
+    elif criterion == SIGN_SQUARES:
+        outputs(s, SIGN_SQUARES)
+    elif criterion == SIGN_ROOTS:
+        outputs(s, SIGN_ROOTS)
+    else:
+        outputs(s, SQUARES)
+    s.gain_reaches = reaches(s.gain, s.count, s.floor)
+    s.bound_reaches = s.bounded and reaches(
+        s.bound, s.count - s.stride, s.floor - s.target.tolerance
+    )
+
+
+cdef void evaluate(Sweep *sweep) noexcept nogil:
+    if use_avx2():
+        evaluate_avx2(sweep)
+    else:
+        evaluate_baseline(sweep)
+
+
+cdef double weight_of(const Target *t, const double *sums, Py_ssize_t pitch) noexcept nogil:
+    cdef double weight = 0
+    cdef int plane = 0
+    while plane < t.n_channels:
+        weight += sums[plane * pitch]
+        plane += 3 if t.criterion == SQUARES else 1
+    return weight
+
+
+cdef bint aim(
+    Target *t, const double *stats, int n_channels, double n_rows, bint flat
+) noexcept nogil:
+    """Fill a target that has its rule and buffers. Return whether the node can be split.
+
+    With `flat`, a well mixed node takes a split even if it gains nothing, as XOR needs.
+    """
+    cdef int channel, criterion = t.criterion, size = 3 if criterion == SQUARES else 2
+    cdef double scale, impurity = 0, terms = 0
+    cdef const double *output
+    t.n_channels = 0
+    for channel in range(n_channels):
+        if criterion > ERROR or stats[channel] > 0:
+            t.plane[channel], t.channel[t.n_channels] = t.n_channels, channel
+            t.total[t.n_channels] = stats[channel]
+            t.n_channels += 1
+    t.channel[t.n_channels], t.total[t.n_channels] = n_channels, n_rows
+    t.n_planes = t.n_channels + (t.min_rows > 1)
+    scale = t.weight = weight_of(t, t.total, 1)
+    if n_rows < 2 * t.min_rows or not t.weight > 0:
+        return False
+    t.least_side = tolerance * t.weight
+    if criterion <= ERROR:
+        for channel in range(t.n_channels):
+            terms = class_term(criterion, terms, t.total[channel], 1 / t.weight)
+            impurity += t.total[channel] * (1 - t.total[channel] / t.weight)
+        t.score = class_score(criterion, terms, t.weight, t.least_side, 1 / t.weight)
+    else:
+        if criterion == SIGN_ROOTS:
+            t.limit = root_smoothing
+        t.score = 0
+        scale = 0 if criterion == SQUARES else t.weight
+        for channel in range(t.n_channels // size):
+            output = t.total + channel * size
+            if criterion == SQUARES:
+                terms = max(output[0], t.least_side)
+                t.score += output_score(
+                    SQUARES, output[0], output[2] - output[1], t.least_side, t.limit
+                )
+                scale += output_score(
+                    SQUARES, output[0], output[2] + output[1], t.least_side, t.limit
+                )
+            else:
+                terms = max(output[0] + output[1], t.least_side)
+                t.score += output_score(criterion, output[0], output[1], t.least_side, t.limit)
+            impurity += 4 * output[size - 2] * output[size - 1] / terms
+    t.tolerance = tolerance * scale
+    flat = flat and criterion != ERROR and impurity > mixed * scale
+    t.least_gain = -t.tolerance if flat else useful * t.tolerance
+    return scale > 0 and (criterion == SQUARES or impurity > t.tolerance)

@@ -1,0 +1,32 @@
+from .partition cimport Partition
+from .reweight cimport Reweighter
+from .state cimport Buffer
+
+cdef enum Method:
+    SKIP, READY, BUILD, UPDATE, SUBTRACT
+
+cdef struct Plan:
+    Method method
+    bint needed  # by the cache or by a sibling, whatever the search itself wants
+    double *kept  # the node's histogram of all blocks, if it has one
+    double drift  # a bound on its error, as a share of the node's weight
+
+
+cdef class Histograms:
+    cdef Partition partition
+    cdef Reweighter reweighter
+    cdef int n_planes, criterion, n_planned
+    cdef bint counts_rows
+    cdef Py_ssize_t trees, most_cells, size, spare_budget
+    cdef Buffer plan_buffer, block_start, root_drift, owned, unused
+
+    cdef Plan *plan_of(self, int node) noexcept nogil
+    cdef double *take(self) except? NULL
+    cdef int plan_root(self, bint keep) except -1
+    cdef int plan_pair(self, int left, const bint *wanted, bint keep) except -1
+    cdef double plan(self, int first, int last, const bint *wanted, bint keep) except -1
+    cdef int release(self, int first, int last) except -1
+    cdef bint has_plane(self, int node, int plane) noexcept nogil
+    cdef int in_order(self, int node) noexcept nogil
+    cdef double *fill(self, int node, int block, Buffer *scratch) except NULL nogil
+    cdef double *place(self, int node, int block, Buffer *scratch) noexcept nogil

@@ -1,0 +1,309 @@
+"""Each node's histogram by the cheapest route: update, subtraction or a pass over its rows.
+
+The first two lose digits, so each kept histogram carries a bound on its error, and is rebuilt
+before that comes near the tolerance for ties.
+"""
+
+from libc.float cimport DBL_EPSILON
+from libc.stdint cimport int32_t
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memcpy, memset
+
+from .accumulate cimport Addition, add_run, count_run, flush
+from .partition cimport CURRENT, SCALED, Partition
+from .reweight cimport Reweighter
+from .state cimport (
+    ERROR,
+    LANES,
+    SQUARES,
+    Buffer,
+    Data,
+    Rows,
+    append,
+    reserve,
+    span_of,
+)
+
+from ..buffers import TOLERANCE
+
+cdef double MOST_DRIFT = TOLERANCE / 4
+cdef double ROUNDING = 4 * DBL_EPSILON  # of one update or subtraction
+cdef Py_ssize_t CACHE_DOUBLES = 1 << 24
+
+
+cdef double weight_ratio(const Rows *rows, int parent, int child, int criterion) noexcept nogil:
+    """How much larger the parent's rounding errors look from the child."""
+    cdef double above[2]
+    cdef double below[2]
+    cdef int channel, kind
+    above[0] = above[1] = below[0] = below[1] = 1e-300
+    for channel in range(rows.n_channels):
+        kind = criterion == SQUARES and channel % 3 != 0
+        above[kind] += rows.stats[<Py_ssize_t>parent * rows.n_channels + channel]
+        below[kind] += rows.stats[<Py_ssize_t>child * rows.n_channels + channel]
+    return max(above[0] / below[0], above[1] / below[1])
+
+
+cdef class Histograms:
+    def __init__(self, Partition partition, Reweighter reweighter, rule):
+        cdef const Data *data = &partition.data
+        cdef Py_ssize_t *start = <Py_ssize_t *>reserve(
+            &self.block_start, data.n_blocks * sizeof(Py_ssize_t)
+        )
+        cdef int block
+        self.partition, self.reweighter = partition, reweighter
+        self.criterion, self.counts_rows = rule.criterion, rule.counts_rows
+        self.n_planes = partition.rows.n_channels + self.counts_rows
+        for block in range(data.n_blocks):
+            start[block] = self.size
+            self.size += <Py_ssize_t>data.block_bins[block] * LANES * self.n_planes
+            self.most_cells = max(self.most_cells, data.block_bins[block] * LANES)
+        self.spare_budget = max(CACHE_DOUBLES, data.n_rows * data.n_blocks) if self.size else -1
+        # Per channel: the bound on the root's error, then the root's last statistics.
+        reserve(&self.root_drift, 2 * partition.rows.n_channels * sizeof(double))
+
+    def __dealloc__(self):
+        cdef size_t i
+        for i in range(self.owned.size // sizeof(double *)):
+            free((<double **>self.owned.data)[i])
+        free(self.plan_buffer.data)
+        free(self.block_start.data)
+        free(self.root_drift.data)
+        free(self.owned.data)
+        free(self.unused.data)
+
+    cdef Plan *plan_of(self, int node) noexcept nogil:
+        return <Plan *>self.plan_buffer.data + node
+
+    cdef double *take(self) except? NULL:
+        """Room for one more kept histogram, or NULL."""
+        cdef double **owner
+        if self.unused.size:
+            self.unused.size -= sizeof(double *)
+            return (<double **>(self.unused.data + self.unused.size))[0]
+        if self.spare_budget < self.size:
+            return NULL
+        self.spare_budget -= self.size
+        owner = <double **>append(&self.owned, sizeof(double *))
+        owner[0] = <double *>malloc(self.size * sizeof(double))
+        return owner[0]
+
+    cdef int release(self, int first, int last) except -1:
+        """Free the histograms of these nodes' parents. The root's serves the next tree."""
+        cdef Plan *plan
+        cdef int node
+        for node in range(first, last):
+            if self.partition.rows.nodes[node].parent > 0:
+                plan = self.plan_of(self.partition.rows.nodes[node].parent)
+                if plan.kept != NULL:
+                    (<double **>append(&self.unused, sizeof(double *)))[0] = plan.kept
+                    plan.kept = NULL
+        return 0
+
+    cdef int plan_root(self, bint keep) except -1:
+        cdef const Rows *rows = &self.partition.rows
+        cdef Plan *plan = self.plan_of(0)
+        cdef double *drift = <double *>self.root_drift.data
+        cdef double weight = 0, total_drift = 0
+        cdef int channel
+        plan.method = BUILD
+        if plan.kept == NULL:
+            plan.kept = self.take()
+        elif self.partition.root_state == CURRENT:
+            plan.method = READY
+        elif self.partition.root_state == SCALED:
+            for channel in range(rows.n_channels):
+                drift[channel] += ROUNDING * drift[rows.n_channels + channel]
+                drift[channel] *= self.reweighter.scale[channel]
+                drift[channel] += ROUNDING * rows.stats[channel]
+                total_drift += drift[channel]
+                weight += rows.stats[channel]
+            plan.drift = total_drift / max(weight, 1e-300)
+            # Children inherit the root's error, magnified.
+            if plan.drift <= (MOST_DRIFT / 8 if keep else MOST_DRIFT):
+                plan.method = UPDATE
+        if plan.method == BUILD:
+            plan.drift = 0
+            memset(drift, 0, rows.n_channels * sizeof(double))
+        memcpy(drift + rows.n_channels, rows.stats, rows.n_channels * sizeof(double))
+        plan.needed = plan.kept != NULL
+        if plan.needed:
+            self.partition.root_state = CURRENT
+        return 0
+
+    cdef int plan_pair(self, int left, const bint *wanted, bint keep) except -1:
+        cdef const Rows *rows = &self.partition.rows
+        cdef int small = self.in_order(left), large = self.in_order(left + 1), node, plane
+        cdef int parent = rows.nodes[left].parent, n_planes
+        cdef bint worth = False
+        cdef Plan *plan
+        for node in (small, large):
+            plan = self.plan_of(node)
+            plan.method = SKIP if not wanted[node - left] else READY if plan.kept else BUILD
+            if plan.method == BUILD:
+                n_planes = 0
+                for plane in range(self.n_planes):
+                    n_planes += self.has_plane(node, plane)
+                # Whether a pass over its rows costs more than a few over its cells.
+                worth = (
+                    rows.nodes[node].n_rows * rows.width * self.partition.data.n_blocks * 3
+                    >= self.size // self.n_planes * n_planes
+                )
+                plan.kept = self.take() if keep and worth else NULL
+                plan.drift = 0
+            plan.needed = plan.kept != NULL and plan.method != SKIP
+        if plan.method != BUILD or not worth or self.plan_of(parent).kept == NULL:
+            return 0
+        if self.plan_of(small).kept != NULL and self.plan_of(small).method != BUILD:
+            return 0
+        cdef double drift = (
+            (self.plan_of(parent).drift + ROUNDING)
+            * weight_ratio(rows, parent, large, self.criterion)
+        )
+        if drift <= MOST_DRIFT:
+            plan.method, plan.drift, plan.needed = SUBTRACT, drift, True
+            self.plan_of(small).method, self.plan_of(small).needed = BUILD, True
+        return 0
+
+    cdef double plan(self, int first, int last, const bint *wanted, bint keep) except -1:
+        """Plan the root, or pairs of siblings. Return the number of values to add per block."""
+        cdef const Rows *rows = &self.partition.rows
+        cdef double work = 0
+        cdef Plan *plan
+        cdef int node, stripe
+        reserve(&self.plan_buffer, last * sizeof(Plan))
+        if self.trees != self.partition.trees:
+            self.trees = self.partition.trees
+            for node in range(1, self.n_planned):
+                plan = self.plan_of(node)
+                if plan.kept != NULL:
+                    (<double **>append(&self.unused, sizeof(double *)))[0] = plan.kept
+                    plan.kept = NULL
+            self.n_planned = 0
+        self.n_planned = max(self.n_planned, last)
+        if first == 0 and not wanted[0]:
+            self.plan_of(0).method, self.plan_of(0).needed = SKIP, False
+        elif first == 0:
+            self.plan_root(keep)
+        else:
+            for node in range(first, last, 2):
+                self.plan_pair(node, wanted + node - first, keep)
+        for node in range(first, last):
+            if self.plan_of(node).method == BUILD:
+                work += rows.nodes[node].n_rows
+            elif self.plan_of(node).method == UPDATE:
+                for stripe in range(rows.n_stripes):
+                    work += self.reweighter.n_changed[stripe]
+        return work * rows.width
+
+    cdef bint has_plane(self, int node, int plane) noexcept nogil:
+        """The planes of classes that a node lacks are neither cleared nor read."""
+        cdef const Rows *rows = &self.partition.rows
+        return (
+            self.criterion > ERROR
+            or plane == rows.n_channels
+            or rows.stats[<Py_ssize_t>node * rows.n_channels + plane] > 0
+        )
+
+    cdef int in_order(self, int node) noexcept nogil:
+        """Swap siblings where needed, so that the one with fewer rows comes first."""
+        cdef const Rows *rows = &self.partition.rows
+        cdef int left = (node - 1) | 1
+        if node == 0 or rows.nodes[left].n_rows <= rows.nodes[left + 1].n_rows:
+            return node
+        return 2 * left + 1 - node
+
+    cdef double *place(self, int node, int block, Buffer *scratch) noexcept nogil:
+        cdef double *kept = self.plan_of(node).kept
+        if kept != NULL:
+            return kept + (<Py_ssize_t *>self.block_start.data)[block]
+        return <double *>scratch.data + (node & 1) * self.most_cells * self.n_planes
+
+    cdef double *fill(self, int node, int block, Buffer *scratch) except NULL nogil:
+        """One block of a planned node's histogram. Call it on siblings in order, block by block."""
+        cdef const Rows *rows = &self.partition.rows
+        cdef Method method = self.plan_of(node).method
+        cdef Py_ssize_t cells = self.partition.data.block_bins[block] * LANES, i, start
+        cdef int sibling = ((node - 1) ^ 1) + 1, plane, stripe
+        cdef const double *parent
+        cdef const double *other
+        cdef const int32_t *span
+        cdef double *out
+        cdef double scale
+        cdef Addition a
+        reserve(scratch, self.most_cells * (2 * self.n_planes + rows.width) * sizeof(double))
+        a.planes = self.place(node, block, scratch)
+        if method == READY:
+            return a.planes
+        for plane in range(self.n_planes):
+            out = a.planes + plane * cells
+            if not self.has_plane(node, plane):
+                continue
+            if method == BUILD:
+                memset(out, 0, cells * sizeof(double))
+            elif method == SUBTRACT:
+                parent = self.place(rows.nodes[node].parent, block, scratch) + plane * cells
+                other = self.place(sibling, block, scratch) + plane * cells
+                if self.has_plane(sibling, plane):
+                    for i in range(cells):
+                        out[i] = parent[i] - other[i]
+                else:
+                    memcpy(out, parent, cells * sizeof(double))
+            elif plane < rows.n_channels:
+                scale = self.reweighter.scale[plane]
+                for i in range(cells):
+                    out[i] *= scale
+        if method == SUBTRACT:
+            return a.planes
+        a.data, a.rows, a.block = &self.partition.data, rows, block
+        a.pending = <double *>scratch.data + 2 * self.most_cells * self.n_planes
+        a.channels, a.n_pending, a.packed = NULL, 0, method == UPDATE
+        for stripe in range(rows.n_stripes):
+            if method == UPDATE:
+                start = rows.stripe_start[stripe]
+                a.members = self.reweighter.changed_rows + start
+                a.count = self.reweighter.n_changed[stripe]
+                a.values = self.reweighter.changes + start * rows.width
+            else:
+                span = span_of(rows, node, stripe)
+                a.members, a.count = rows.members + span[0], span[1] - span[0]
+                a.values = rows.values
+            if a.count:
+                add_run(&a)
+                if self.counts_rows and method == BUILD:
+                    count_run(&a)
+        flush(&a)
+        return a.planes
+
+    def add_to(self, int first, int last, bint keep, double[:, ::1] out):
+        """Add the whole histograms of the root, or of pairs of siblings, to the rows of ``out``."""
+        cdef const Data *data = &self.partition.data
+        cdef Buffer scratch = Buffer(NULL, 0, 0)
+        cdef const double *planes
+        cdef Py_ssize_t cells, start, i
+        cdef int block, turn, node, plane
+        if (out.shape[0], out.shape[1]) != (last - first, self.size):
+            raise ValueError("out needs a row per node and a column per cell.")
+        cdef bint *wanted = <bint *>calloc(last - first, sizeof(bint))
+        if wanted == NULL:
+            raise MemoryError()
+        try:
+            for node in range(last - first):
+                wanted[node] = True
+            self.partition.bind()
+            self.plan(first, last, wanted, keep)
+            with nogil:
+                for block in range(data.n_blocks):
+                    cells = data.block_bins[block] * LANES
+                    start = (<Py_ssize_t *>self.block_start.data)[block]
+                    for turn in range(first, last):
+                        node = self.in_order(turn)
+                        planes = self.fill(node, block, &scratch)
+                        for plane in range(self.n_planes):
+                            if self.has_plane(node, plane):
+                                for i in range(plane * cells, (plane + 1) * cells):
+                                    out[node - first, start + i] += planes[i]
+            self.release(first, last)
+        finally:
+            free(wanted)
+            free(scratch.data)

@@ -1,0 +1,148 @@
+"""Softmax over rows: LogitBoost's step, and the log loss that calibration minimises."""
+
+from libc.stdint cimport int32_t, uint16_t
+
+from .cpu cimport use_avx2
+from .elementary cimport exp_of, log_of
+
+cdef extern from *:
+    """
+    #include "cpu.h"
+    ADA_WIDEN(ada_measure)
+    """
+    void measure_avx2 "ada_measure_avx2"(void *job) noexcept nogil
+
+cdef enum:
+    TILE = 256
+
+cdef struct Job:
+    const double *totals
+    const int32_t *labels
+    const double *weights
+    Py_ssize_t count, width
+    double scale, smoothing
+    double sums[3]
+
+
+cdef inline void measure_tile(Job *job, Py_ssize_t start, Py_ssize_t count) noexcept nogil:
+    """Scores are taken relative to each row's greatest, and one score stands for (0, score)."""
+    cdef const double *totals = job.totals + start * job.width
+    cdef Py_ssize_t width = job.width, i, k
+    cdef double scale = job.scale, gap, odds, weight, loss = 0, slope = 0, curvature = 0
+    cdef double off = job.smoothing / max(width - 1, 1), on = 1 - job.smoothing - off
+    cdef double top[TILE]
+    cdef double aim[TILE]
+    cdef double norm[TILE]
+    cdef double first[TILE]
+    cdef double second[TILE]
+    if width == 1:
+        for i in range(count):
+            top[i] = max(totals[i], 0.0)
+            aim[i] = (on * job.labels[start + i] + off) * totals[i] - top[i]
+        for i in range(count):
+            gap = totals[i] - 2 * top[i]
+            odds = exp_of(scale * gap)
+            norm[i], first[i], second[i] = 1 + odds, odds * gap, odds * gap * gap
+    else:
+        for i in range(count):
+            top[i] = totals[i * width]
+            norm[i] = first[i] = second[i] = 0
+        for k in range(1, width):
+            for i in range(count):
+                top[i] = max(top[i], totals[i * width + k])
+        for i in range(count):
+            aim[i] = on * (totals[i * width + job.labels[start + i]] - top[i])
+        for k in range(width):
+            for i in range(count):
+                gap = totals[i * width + k] - top[i]
+                odds = exp_of(scale * gap)
+                aim[i] += off * gap
+                norm[i] += odds
+                first[i] += odds * gap
+                second[i] += odds * gap * gap
+    for i in range(count):
+        first[i] /= norm[i]
+        second[i] = second[i] / norm[i] - first[i] * first[i]
+        first[i] -= aim[i]
+        norm[i] = log_of(norm[i]) - scale * aim[i]
+    for i in range(count):
+        weight = 1 if job.weights == NULL else job.weights[start + i]
+        loss += weight * norm[i]
+        slope += weight * first[i]
+        curvature += weight * second[i]
+    job.sums[0] += loss
+    job.sums[1] += slope
+    job.sums[2] += curvature
+
+
+cdef inline void measure "ada_measure"(void *job) noexcept nogil:
+    cdef Py_ssize_t start = 0, count = (<Job *>job).count
+    while start < count:
+        measure_tile(<Job *>job, start, min(<Py_ssize_t>TILE, count - start))
+        start += TILE
+
+
+def log_loss(
+    const double[:, ::1] totals,
+    const int32_t[::1] labels,
+    const double[::1] weights,
+    double scale,
+    double smoothing,
+):
+    """The summed loss of softmax(scale * totals), and its two derivatives in the scale.
+
+    The true class is given 1 - smoothing, and the others share the rest.
+    """
+    cdef Job job
+    job.count, job.width = totals.shape[0], totals.shape[1]
+    if job.count == 0:
+        return 0.0, 0.0, 0.0
+    job.totals, job.labels, job.weights = &totals[0, 0], &labels[0], NULL
+    if weights is not None:
+        job.weights = &weights[0]
+    job.scale, job.smoothing = scale, smoothing
+    job.sums[0] = job.sums[1] = job.sums[2] = 0
+    with nogil:
+        if use_avx2():
+            measure_avx2(&job)
+        else:
+            measure(&job)
+    return job.sums[0], job.sums[1], job.sums[2]
+
+
+def advance(
+    double[:, ::1] shares,
+    const int32_t[::1] leaves,
+    const double[:, ::1] growth,
+    const uint16_t[::1] labels,
+    const double[::1] weights,
+    double[:, ::1] values,
+):
+    """Multiply each row's class probabilities by its leaf's growth, and normalise them.
+
+    ``values`` gets w p (1 - p) and w |y - p| for each of the last classes that it has room for.
+    Return the weighted sum of -log p over the true classes.
+    """
+    cdef Py_ssize_t n_classes = shares.shape[1], skipped = n_classes - values.shape[1] // 2, i, k
+    cdef double total, unit, others, rest, loss = 0, least = 1e-40
+    cdef const double *factors
+    cdef double *p
+    cdef double *out
+    with nogil:
+        for i in range(shares.shape[0]):
+            p, factors, out = &shares[i, 0], &growth[leaves[i], 0], &values[i, 0] - 2 * skipped
+            total = others = 0
+            for k in range(n_classes):
+                p[k] *= factors[k]
+                total += p[k]
+            unit = 1 / total
+            for k in range(n_classes):
+                p[k] = max(p[k] * unit, least)
+                others += p[k] if k != labels[i] else 0
+            for k in range(skipped, n_classes):
+                # Where p is near 1 as it should be, 1 - p would have no digits left.
+                rest = others if k == labels[i] else max(1 - p[k], p[labels[i]])
+                out[2 * k] = weights[i] * p[k] * rest
+                out[2 * k + 1] = weights[i] * (rest if k == labels[i] else p[k])
+            loss -= weights[i] * log_of(p[labels[i]])
+    return loss

@@ -1,0 +1,29 @@
+from libc.stdint cimport int32_t
+
+from .state cimport Buffer, Data, Rows
+
+cdef enum RootState:
+    STALE  # no histogram of the present values exists
+    CURRENT
+    SCALED  # the root's histogram is one recorded reweighting behind
+
+
+cdef class Partition:
+    cdef readonly object columns, layout, table, team
+    cdef object bound_nodes, bound_values
+    cdef Data data
+    cdef Rows rows
+    cdef const double *prior
+    cdef int parts, first, last, longest_stripe
+    cdef bint measure, is_whole, is_summed
+    cdef Py_ssize_t trees
+    cdef RootState root_state
+    cdef double *stripe_sums
+    cdef Buffer members, spans, sums, child_sums, neighbours, spare
+
+    cdef int bind(self) except -1
+    cdef int run(self, object task, double nanoseconds) except -1
+    cdef void add_stripe(self, Py_ssize_t node, int stripe, const double *sums) noexcept nogil
+    cdef void divide(self, int node, int part) noexcept nogil
+    cdef void finish(self, int node) noexcept nogil
+    cdef int32_t *spare_of(self, int part) noexcept nogil

@@ -1,0 +1,141 @@
+"""Looking inside the bins whose bound reaches the best gain, which makes the search exact."""
+
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdlib cimport malloc
+from libc.string cimport memcpy, memset
+
+from .contest cimport Worker, floor_of
+from .cpu cimport prefetch
+from .gain cimport Target
+from .scan cimport ROW, Run, gather_members, mark_run, scan_run
+from .sorting cimport Entry, key_of, sort_entries
+from .state cimport BYTE_CODES, LANES, Data, codes_of, dense_value, out_of_memory, reserve
+from .sweep cimport OpenBin
+
+cdef enum:
+    AHEAD = 16
+
+
+cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nogil:
+    """Whether sifting whole bins for the node's rows beats sifting its rows for the bins."""
+    cdef double n_rows = <double>w.rows.nodes[node].n_rows
+    cdef double share = <double>n_bins / w.data.n_codes
+    return share * w.data.n_rows < n_rows * (1 + 16 * share)
+
+
+cdef Order *order_by_bin(const Data *data, int feature) except NULL nogil:
+    cdef Order *order = <Order *>malloc(sizeof(Order) + data.n_rows * sizeof(uint32_t))
+    cdef const uint8_t *codes = codes_of(data, feature)
+    cdef uint32_t ends[BYTE_CODES]
+    cdef Py_ssize_t row, n_rows = data.n_rows
+    cdef int code
+    if order == NULL:
+        out_of_memory()
+        return NULL
+    cdef uint32_t *rows = order.rows
+    memset(order, 0, sizeof(Order))
+    memset(ends, 0, sizeof(ends))
+    for row in range(n_rows):
+        ends[codes[row * LANES]] += 1
+    for code in range(BYTE_CODES):
+        order.start[code + 1] = order.start[code] + ends[code]
+        ends[code] = order.start[code]
+    for row in range(n_rows):
+        code = codes[row * LANES]
+        rows[ends[code]] = <uint32_t>row
+        ends[code] += 1
+    return order
+
+
+cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) except -1 nogil:
+    cdef const Data *data = w.data
+    cdef const char *column = data.cells + feature * data.column_stride
+    cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
+    cdef Py_ssize_t i
+    for i in range(count):
+        if i + 2 * AHEAD < count:
+            prefetch(data.source + rows[i + 2 * AHEAD])
+            prefetch(column + data.source[rows[i + AHEAD]] * data.row_stride)
+        entries[i].key, entries[i].row = key_of(dense_value(data, feature, rows[i])), rows[i]
+    sort_entries(entries, count)
+    mark_run(entries, count, rows)
+    return 0
+
+
+cdef Py_ssize_t sift(
+    const uint32_t *rows, Py_ssize_t count, const int32_t *target_of, int32_t target, uint32_t *out
+) noexcept nogil:
+    """Keep one target's rows from out[1] on. Each inherits the marks of those dropped after it."""
+    cdef Py_ssize_t i, kept = 0
+    cdef uint32_t last = 0, row, keep
+    for i in range(count):
+        row = rows[i]
+        keep = target_of[row & ROW] == target
+        last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
+        kept += keep
+        out[kept] = last
+    return kept
+
+
+cdef int refine_bins(
+    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order **order, const int32_t *target_of
+) except -1 nogil:
+    """Scan some bins of one target and feature.
+
+    `target_of` is one more than each row's target, or NULL if the target has every row.
+    """
+    cdef const Target *t = w.targets + bins[0].target
+    cdef int feature = bins[0].feature
+    cdef const uint8_t *codes = codes_of(w.data, feature)
+    cdef bint ordered = wants_order(w, t.node, n_bins)
+    cdef uint8_t is_open[BYTE_CODES]
+    cdef const int32_t *members
+    cdef uint32_t *rows
+    cdef uint32_t *chosen = NULL
+    cdef Py_ssize_t b, i, count, n_chosen = 0
+    cdef OpenBin *found
+    cdef Run run
+    run.target, run.feature = t, feature
+    run.left = <double *>reserve(&w.sums, t.n_planes * sizeof(double))
+    if not ordered:
+        count = w.rows.nodes[t.node].n_rows
+        members = gather_members(w, t.node)
+        chosen = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
+        memset(is_open, 0, sizeof(is_open))
+        for b in range(n_bins):
+            is_open[bins[b].code] = 1
+        for i in range(count):
+            chosen[n_chosen] = members[i]
+            n_chosen += is_open[codes[<Py_ssize_t>members[i] * LANES]]
+        sort_rows(w, feature, chosen, n_chosen)
+    for b in range(n_bins):
+        found = bins[b]
+        if found.bound < floor_of(w, t) - t.tolerance:
+            continue
+        if ordered:
+            if order[0] == NULL:
+                order[0] = order_by_bin(w.data, feature)
+            rows = &order[0].rows[0] + order[0].start[found.code]
+            count = order[0].start[found.code + 1] - order[0].start[found.code]
+            if not order[0].is_sorted[found.code]:
+                sort_rows(w, feature, rows, count)
+                order[0].is_sorted[found.code] = True
+            if target_of != NULL:
+                chosen = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
+                count = sift(rows, count, target_of, found.target + 1, chosen)
+                rows = chosen + 1
+        else:
+            rows, count = chosen, 0
+            while rows < chosen + n_chosen and codes[<size_t>(rows[0] & ROW) * LANES] < found.code:
+                rows += 1
+            while rows + count < chosen + n_chosen and (
+                codes[<size_t>(rows[count] & ROW) * LANES] == found.code
+            ):
+                count += 1
+        # The split after the last row is the bin's edge, which the sweep has tried.
+        if count > 1:
+            run.missing, run.missing_left = found.missing, found.missing_left
+            run.rows, run.count = rows, count - 1
+            memcpy(run.left, found + 1, t.n_planes * sizeof(double))
+            scan_run(w, &run, False)
+    return 0

@@ -1,0 +1,22 @@
+from libc.stdint cimport int32_t
+
+from .partition cimport Partition
+from .state cimport Buffer
+
+
+cdef class Reweighter:
+    cdef Partition partition
+    cdef const double *factors
+    cdef double floor
+    cdef int n_leaves
+    cdef bint recording
+    cdef Buffer leaves
+    # The last reweighting, as a factor per channel and what some rows got on top of it.
+    # A stripe's changes start at its first row.
+    cdef double *scale
+    cdef int32_t *changed_rows
+    cdef double *changes
+    cdef int32_t *n_changed
+
+    cdef void choose_scale(self) noexcept nogil
+    cdef void reweight_stripe(self, int stripe) noexcept nogil

@@ -1,0 +1,30 @@
+from libc.stdint cimport int32_t, uint32_t
+
+from .contest cimport Missing, Worker
+from .gain cimport Target
+from .sorting cimport Entry
+
+# A run is rows in order of value. Its top bit marks a row that a split can follow.
+cdef enum:
+    ROW = 0x7FFFFFFF
+
+cdef struct Run:
+    const Target *target
+    int feature
+    Missing missing
+    double missing_left  # the weight of missing values that `left` includes
+    double *left  # per plane, the sums before the run; the scan adds the run to them
+    const uint32_t *rows
+    Py_ssize_t count
+
+
+cdef void mark_run(const Entry *entries, Py_ssize_t count, uint32_t *rows) noexcept nogil
+cdef void sum_rows(
+    const Worker *w, const Target *t, const uint32_t *rows, Py_ssize_t count, double *sums
+) noexcept nogil
+cdef bint has_missing(const Target *t, const double *sums, Py_ssize_t pitch) noexcept nogil
+cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil
+cdef const int32_t *gather_members(Worker *w, int node) except NULL nogil
+cdef int scan_column(
+    Worker *w, const Target *t, int feature, const int32_t *members, Py_ssize_t count
+) except -1 nogil

@@ -1,0 +1,209 @@
+"""Trying every threshold along a run of sorted rows."""
+
+from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.string cimport memcpy, memset
+
+from .contest cimport (
+    MISSING_LEFT,
+    MISSING_RIGHT,
+    NONE_MISSING,
+    Worker,
+    floor_of,
+    is_valid,
+    lay_out,
+    offer,
+    score,
+)
+from .cpu cimport prefetch
+from .gain cimport Sweep, Target, weight_of
+from .sorting cimport Entry, key_of, sort_entries
+from .state cimport (
+    LANES,
+    Data,
+    Rows,
+    channels_of,
+    codes_of,
+    cut_of,
+    dense_value,
+    reserve,
+    span_of,
+    sparse_value,
+)
+
+cdef enum:
+    CHUNK = 16  # rows that are bounded together before any is tried alone
+    WINDOW = 256  # chunks bounded at once
+    SHORT = 48
+
+
+cdef inline double position_of(const Data *data, int feature, Py_ssize_t row) noexcept nogil:
+    cdef int64_t cursor
+    cdef int code
+    if data.indptr != NULL:
+        cursor = data.indptr[feature]
+        return sparse_value(data, feature, row, &cursor)
+    if data.exact:
+        return dense_value(data, feature, row)
+    code = codes_of(data, feature)[row * LANES]
+    return cut_of(data, feature, code) if code else dense_value(data, feature, row)
+
+
+cdef void mark_run(const Entry *entries, Py_ssize_t count, uint32_t *rows) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(count):
+        rows[i] = entries[i].row | (
+            <uint32_t>(i + 1 == count or entries[i].key != entries[i + 1].key) << 31
+        )
+
+
+cdef inline void add_rows(
+    const Rows *all_rows, const Target *t, const uint32_t *rows, Py_ssize_t count, double *sums
+) noexcept nogil:
+    cdef const double *values = all_rows.values
+    cdef const int32_t *channels
+    cdef Py_ssize_t second = all_rows.second_group, width = all_rows.width, i, j, row
+    cdef double a = 0, b = 0, value, in_second
+    if second >= 0 and t.n_channels == 2:
+        for i in range(count):
+            row = rows[i] & ROW
+            value = values[row]
+            in_second = value * <int>(row >= second)
+            a += value - in_second
+            b += in_second
+        sums[0] += a
+        sums[1] += b
+    elif width == 1:
+        for i in range(count):
+            row = rows[i] & ROW
+            sums[t.plane[all_rows.group[row]]] += values[row]
+    else:
+        for i in range(count):
+            row = rows[i] & ROW
+            channels = channels_of(all_rows, row)
+            for j in range(width):
+                sums[channels[j]] += values[row * width + j]
+    if t.n_planes > t.n_channels:
+        sums[t.n_channels] += count
+
+
+cdef void sum_rows(
+    const Worker *w, const Target *t, const uint32_t *rows, Py_ssize_t count, double *sums
+) noexcept nogil:
+    add_rows(w.rows, t, rows, count, sums)
+
+
+cdef bint has_missing(const Target *t, const double *sums, Py_ssize_t pitch) noexcept nogil:
+    if t.n_planes > t.n_channels:
+        return sums[t.n_channels * pitch] > 0
+    return weight_of(t, sums, pitch) > t.least_side
+
+
+cdef inline void lay_prefixes(
+    const Worker *w, Sweep *s, const uint32_t *rows, Py_ssize_t count, Py_ssize_t step, double *sums
+) noexcept nogil:
+    """Make a candidate of the start, and of the end of every `step` rows."""
+    cdef const Target *t = s.target
+    cdef Py_ssize_t start = 0, i = 0, ahead
+    cdef int plane
+    while True:
+        for plane in range(t.n_planes):
+            s.left[plane * s.pitch + i] = sums[plane]
+        i += 1
+        if start >= count:
+            break
+        if step > 1 and w.data.n_rows * w.rows.width > 1 << 17:
+            for ahead in range(start + 2 * step, min(start + 3 * step, count)):
+                prefetch(w.rows.values + <Py_ssize_t>(rows[ahead] & ROW) * w.rows.width)
+        add_rows(w.rows, t, rows + start, min(step, count - start), sums)
+        start += step
+    s.count = i
+
+
+cdef int try_each(
+    Worker *w, const Run *run, Py_ssize_t start, Py_ssize_t count, double *sums, bint after_zeros
+) except -1 nogil:
+    cdef const uint32_t *rows = run.rows + start
+    cdef Py_ssize_t i
+    cdef double position
+    cdef Sweep s
+    lay_out(&s, &w.fine, run.target, count + 1, 1)
+    lay_prefixes(w, &s, rows, count, 1, sums)
+    score(w, &s, False)
+    for i in range(0 if after_zeros and start == 0 else 1, s.count if s.gain_reaches else 0):
+        if s.gain[i] >= floor_of(w, run.target) and (i == 0 or rows[i - 1] > <uint32_t>ROW):
+            if is_valid(&s, i, run.missing_left):
+                position = position_of(w.data, run.feature, rows[i - 1] & ROW) if i else 0
+                offer(w, &s, i, run.feature, run.missing, position)
+    return 0
+
+
+cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
+    """Offer each split in a run; with `after_zeros`, also the one before it, at zero."""
+    cdef const Target *t = run.target
+    cdef Py_ssize_t start = 0, count, chunk, first
+    cdef double *sums
+    cdef int plane
+    cdef Sweep s
+    if run.count <= SHORT:
+        return try_each(w, run, 0, run.count, run.left, after_zeros)
+    sums = <double *>reserve(&w.tallies, t.n_planes * sizeof(double))
+    while start < run.count:
+        count = min(run.count - start, <Py_ssize_t>(WINDOW * CHUNK))
+        lay_out(&s, &w.coarse, t, count // CHUNK + 2, 1)
+        lay_prefixes(w, &s, run.rows + start, count, CHUNK, run.left)
+        score(w, &s, True)
+        for chunk in range(s.count - 1 if s.bound_reaches else 0):
+            if s.bound[chunk] >= floor_of(w, t) - t.tolerance:
+                for plane in range(t.n_planes):
+                    sums[plane] = s.left[plane * s.pitch + chunk]
+                first = start + chunk * CHUNK
+                try_each(
+                    w, run, first, min(<Py_ssize_t>CHUNK, run.count - first), sums, after_zeros
+                )
+        start += count
+    return 0
+
+
+cdef const int32_t *gather_members(Worker *w, int node) except NULL nogil:
+    cdef int32_t *members = <int32_t *>reserve(
+        &w.members, w.rows.nodes[node].n_rows * sizeof(int32_t)
+    )
+    cdef const int32_t *span
+    cdef Py_ssize_t count = 0
+    cdef int stripe
+    for stripe in range(w.rows.n_stripes):
+        span = span_of(w.rows, node, stripe)
+        if span[0] < span[1]:
+            memcpy(members + count, w.rows.members + span[0], (span[1] - span[0]) * sizeof(int32_t))
+            count += span[1] - span[0]
+    return members
+
+
+cdef int scan_column(
+    Worker *w, const Target *t, int feature, const int32_t *members, Py_ssize_t count
+) except -1 nogil:
+    """Sort a node's rows and scan them all: quicker than a histogram when they are few."""
+    cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
+    cdef uint32_t *rows = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
+    cdef double *missing = <double *>reserve(&w.sums, 2 * t.n_planes * sizeof(double))
+    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, rows, 0)
+    cdef Py_ssize_t i
+    cdef double x
+    for i in range(count):
+        x = position_of(w.data, feature, members[i])
+        if x == x:
+            entries[run.count].key, entries[run.count].row = key_of(x), members[i]
+            run.count += 1
+        else:
+            rows[i - run.count] = members[i]
+    memset(missing, 0, 2 * t.n_planes * sizeof(double))
+    if run.count < count:
+        add_rows(w.rows, t, rows, count - run.count, missing)
+        run.missing = MISSING_RIGHT if has_missing(t, missing, 1) else NONE_MISSING
+    sort_entries(entries, run.count)
+    mark_run(entries, run.count, rows)
+    scan_run(w, &run, False)
+    if run.missing == MISSING_RIGHT:
+        run.missing, run.missing_left, run.left = MISSING_LEFT, weight_of(t, missing, 1), missing
+        scan_run(w, &run, False)
+    return 0

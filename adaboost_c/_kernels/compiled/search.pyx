@@ -1,0 +1,378 @@
+"""The best split of each node: sweep the histograms, refine the open bins, pick the winner."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport NAN
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memset
+
+from .binning cimport address_of
+from .contest cimport MOST_TARGETS, Contender, Worker, free_worker, precedes
+from .gain cimport Target, aim
+from .histogram cimport Histograms
+from .partition cimport Partition
+from .refine cimport Order, refine_bins, wants_order
+from .scan cimport gather_members, scan_column
+from .sorting cimport Entry, sort_entries
+from .sparse cimport SortedColumn, scan_sparse, sort_column
+from .state cimport (
+    LANES,
+    Buffer,
+    Data,
+    Node,
+    Rows,
+    append,
+    extent_of,
+    reserve,
+    span_of,
+)
+from .sweep cimport OpenBin, open_bin_size, sweep_block
+
+cdef enum:
+    NUMERIC = 1
+    HAS_INSIDE = 2  # a bin of several values
+
+cdef struct Task:
+    # The open bins of one target and feature.
+    Py_ssize_t start, count
+    int part
+
+
+cdef class Search:
+    cdef Partition partition
+    cdef Histograms histograms
+    cdef const Data *data
+    cdef const Rows *rows
+    cdef Worker *workers
+    cdef int n_workers, first, last
+    cdef Target targets[MOST_TARGETS]
+    cdef bint wanted[MOST_TARGETS]
+    cdef Target rule
+    cdef const uint8_t *allowed
+    cdef const double *given
+    cdef const int32_t *target_of
+    cdef Buffer worker_buffer, planes, block_kinds, orders, marks, bins, tasks, loads
+    cdef Buffer sorted_columns, sorted_rows
+
+    def __init__(self, Partition partition, Histograms histograms, rule):
+        cdef const Data *data = &partition.data
+        cdef uint8_t *kinds = <uint8_t *>reserve(&self.block_kinds, data.n_blocks)
+        cdef const double *extent
+        cdef int part, feature, code
+        self.partition, self.histograms = partition, histograms
+        self.data, self.rows = data, &partition.rows
+        self.rule.criterion, self.rule.limit = rule.criterion, rule.limit
+        self.rule.min_rows = rule.min_rows
+        self.workers = <Worker *>reserve(
+            &self.worker_buffer, partition.team.size * sizeof(Worker)
+        )
+        self.n_workers = partition.team.size
+        for part in range(self.n_workers):
+            self.workers[part].data, self.workers[part].rows = data, self.rows
+            self.workers[part].targets = self.targets
+        reserve(&self.orders, data.n_features * sizeof(Order *))
+        if data.indptr != NULL:
+            self.sort_columns()
+            return
+        for feature in range(data.n_features):
+            if data.n_categories[feature] == 0:
+                kinds[data.feature_lane[feature] // LANES] |= NUMERIC
+                for code in range(1, data.n_codes if data.exact else 0):
+                    extent = extent_of(data, feature, code)
+                    if extent[0] < extent[1]:
+                        kinds[data.feature_lane[feature] // LANES] |= HAS_INSIDE
+                        break
+
+    def __dealloc__(self):
+        cdef size_t i
+        for i in range(<size_t>self.n_workers):
+            free_worker(self.workers + i)
+        for i in range(self.orders.capacity // sizeof(Order *)):
+            free((<Order **>self.orders.data)[i])
+        free(self.worker_buffer.data)
+        free(self.planes.data)
+        free(self.block_kinds.data)
+        free(self.orders.data)
+        free(self.marks.data)
+        free(self.bins.data)
+        free(self.tasks.data)
+        free(self.loads.data)
+        free(self.sorted_columns.data)
+        free(self.sorted_rows.data)
+
+    cdef int sort_columns(self) except -1:
+        cdef const Data *data = self.data
+        cdef Py_ssize_t n_source = self.partition.columns.matrix.shape[0], row
+        cdef int32_t *row_of = <int32_t *>reserve(&self.marks, n_source * sizeof(int32_t))
+        cdef SortedColumn *columns = <SortedColumn *>reserve(
+            &self.sorted_columns, data.n_features * sizeof(SortedColumn)
+        )
+        cdef uint32_t *rows = <uint32_t *>reserve(
+            &self.sorted_rows, data.indptr[data.n_features] * sizeof(uint32_t)
+        )
+        cdef int feature
+        memset(row_of, 0xFF, n_source * sizeof(int32_t))
+        for row in range(data.n_rows):
+            row_of[data.source[row]] = <int32_t>row
+        for feature in range(data.n_features):
+            columns[feature].rows = rows + data.indptr[feature]
+            with nogil:
+                sort_column(self.workers, feature, row_of, columns + feature)
+            PyErr_CheckSignals()
+        memset(row_of, 0, n_source * sizeof(int32_t))
+        return 0
+
+    def search(
+        self, int first, int last, bint deeper, bint flat, uint64_t salt, allowed=None, given=None
+    ):
+        """Write the best split of the root, or of pairs of siblings, unless they have one.
+
+        ``deeper`` says that their children will be searched, and ``flat`` that a split of no gain
+        will do. ``allowed`` masks each node's features, and ``given`` has its histogram, if the
+        rows are elsewhere. Return the number of impure nodes left without a split.
+        """
+        cdef const Data *data = self.data
+        cdef int unsplit = 0, n_wanted
+        cdef double work
+        self.partition.bind()
+        self.last = first
+        while self.last < last:
+            self.first, self.last = self.last, min(last, self.last + MOST_TARGETS)
+            self.allowed, self.given = NULL, NULL
+            if allowed is not None:
+                self.allowed = <const uint8_t *>address_of(allowed[self.first - first:])
+            if given is not None:
+                self.given = <const double *>address_of(given[self.first - first:])
+            n_wanted = self.aim_all(flat)
+            if n_wanted == 0:
+                continue
+            if data.indptr != NULL:
+                self.mark_rows(self.wanted, True)
+                self.partition.run(self._scan_sparse_part, 3.0 * data.indptr[data.n_features])
+                self.mark_rows(self.wanted, False)
+            else:
+                work = 2.0 * n_wanted * self.histograms.size
+                if given is None:
+                    work += 5.0 * data.n_blocks * self.histograms.plan(
+                        self.first, self.last, self.wanted, deeper
+                    )
+                self.partition.run(self._sweep_part, work)
+                if given is None:
+                    self.histograms.release(self.first, self.last)
+                self.refine()
+            unsplit += n_wanted - self.choose(salt)
+            PyErr_CheckSignals()
+        return unsplit
+
+    cdef int aim_all(self, bint flat) except -1:
+        cdef int count = self.last - self.first, n_wanted = 0, i, part
+        cdef Py_ssize_t size = self.rows.n_channels + 1
+        cdef double *totals = <double *>reserve(&self.planes, 2 * count * size * sizeof(double))
+        cdef const Node *node
+        cdef Target *t
+        for i in range(count):
+            t, node = self.targets + i, self.rows.nodes + self.first + i
+            t[0] = self.rule
+            t.node, t.total = self.first + i, totals + 2 * i * size
+            t.channel = <int32_t *>(t.total + size)
+            t.plane = t.channel + size
+            self.wanted[i] = node.feature < 0 and aim(
+                t, self.rows.stats + t.node * (size - 1), <int>size - 1, <double>node.n_rows, flat
+            )
+            n_wanted += self.wanted[i]
+            for part in range(self.n_workers):
+                self.workers[part].best[i] = t.least_gain
+        for part in range(self.n_workers):
+            self.workers[part].contenders.size = 0
+            self.workers[part].bits.size = self.workers[part].bins.size = 0
+        return n_wanted
+
+    cdef int mark_rows(self, const bint *chosen, bint marked) except -1:
+        """Note the chosen targets in target_of, or wipe them again."""
+        cdef const int32_t *members = self.rows.members
+        cdef const int32_t *span
+        cdef int32_t *marks
+        cdef int32_t mark, i, target, stripe
+        self.target_of = NULL
+        if self.first == 0 and self.partition.is_whole:
+            return 0
+        self.target_of = marks = <int32_t *>reserve(&self.marks, self.data.n_rows * sizeof(int32_t))
+        for target in range(self.last - self.first):
+            mark = target + 1 if marked else 0
+            for stripe in range(self.rows.n_stripes if chosen[target] else 0):
+                span = span_of(self.rows, self.first + target, stripe)
+                for i in range(span[0], span[1]):
+                    marks[members[i]] = mark
+        return 0
+
+    def _scan_sparse_part(self, int part):
+        cdef const SortedColumn *columns = <SortedColumn *>self.sorted_columns.data
+        cdef Worker *w = self.workers + part
+        cdef int feature
+        with nogil:
+            for feature in range(self.data.n_features):
+                if (feature >> 4) % self.partition.parts == part:
+                    scan_sparse(w, feature, columns + feature, self.target_of, self.allowed)
+
+    def _sweep_part(self, int part):
+        cdef int block = part, turn
+        with nogil:
+            while block < self.data.n_blocks:
+                for turn in range(self.first, self.last):
+                    self.sweep(self.workers + part, self.histograms.in_order(turn), block)
+                block += self.partition.parts
+
+    cdef int sweep(self, Worker *w, int node, int block) except -1 nogil:
+        cdef const Data *data = self.data
+        cdef Py_ssize_t index = node - self.first, n_rows = self.rows.nodes[node].n_rows
+        cdef const Target *t = self.targets + index
+        cdef const uint8_t *allowed = NULL
+        cdef const double *histogram = NULL
+        cdef const int32_t *members
+        cdef uint8_t kind = (<uint8_t *>self.block_kinds.data)[block]
+        cdef bint wanted = self.wanted[index]
+        cdef int lane, feature
+        if self.allowed != NULL:
+            allowed, wanted = self.allowed + index * data.n_features, False
+            for lane in range(LANES):
+                feature = data.lane_feature[block * LANES + lane]
+                wanted |= self.wanted[index] and feature >= 0 and allowed[feature] != 0
+        if self.given != NULL:
+            histogram = self.given + index * self.histograms.size
+            histogram += (<Py_ssize_t *>self.histograms.block_start.data)[block]
+        elif self.histograms.plan_of(node).needed or wanted and (
+            not kind & NUMERIC or 4 * n_rows + 24 > data.block_bins[block]
+        ):
+            histogram = self.histograms.fill(node, block, &w.histograms)
+        if wanted and histogram != NULL:
+            sweep_block(w, t, block, histogram, allowed, kind & HAS_INSIDE)
+        elif wanted:
+            members = gather_members(w, node)
+            for lane in range(LANES):
+                feature = data.lane_feature[block * LANES + lane]
+                if feature >= 0 and (allowed == NULL or allowed[feature]):
+                    scan_column(w, t, feature, members, n_rows)
+        return 0
+
+    cdef void share_best(self) noexcept nogil:
+        cdef int i, part
+        for i in range(self.last - self.first):
+            for part in range(1, self.n_workers):
+                self.workers.best[i] = max(self.workers.best[i], self.workers[part].best[i])
+            for part in range(1, self.n_workers):
+                self.workers[part].best[i] = self.workers.best[i]
+
+    cdef Py_ssize_t gather_bins(self) except -1:
+        """List the bins that are still open, by feature and target."""
+        cdef Entry *entry
+        cdef OpenBin *found
+        cdef const Target *t
+        cdef size_t offset
+        cdef Py_ssize_t count, i
+        cdef int part
+        self.share_best()
+        self.bins.size = self.tasks.size = 0
+        for part in range(self.n_workers):
+            offset = 0
+            while offset < self.workers[part].bins.size:
+                found = <OpenBin *>(self.workers[part].bins.data + offset)
+                t = self.targets + found.target
+                if found.bound >= self.workers.best[found.target] - 2 * t.tolerance:
+                    entry = <Entry *>append(&self.tasks, sizeof(Entry))
+                    entry.key = <uint64_t>found.feature * MOST_TARGETS + found.target
+                    entry.row = <uint32_t>(self.bins.size // sizeof(OpenBin *))
+                    (<OpenBin **>append(&self.bins, sizeof(OpenBin *)))[0] = found
+                offset += open_bin_size(t)
+        count = self.bins.size // sizeof(OpenBin *)
+        entry = <Entry *>reserve(&self.tasks, 2 * self.tasks.size)
+        sort_entries(entry, count)
+        cdef OpenBin **bins = <OpenBin **>reserve(&self.bins, 2 * self.bins.size)
+        for i in range(count):
+            bins[count + i] = bins[entry[i].row]
+        memcpy(bins, bins + count, count * sizeof(OpenBin *))
+        return count
+
+    cdef int refine(self) except -1:
+        """Share the open bins out by feature, as a feature's order is built on first use."""
+        cdef Py_ssize_t count = self.gather_bins(), i = 0
+        cdef OpenBin **bins = <OpenBin **>self.bins.data
+        cdef double *loads = <double *>reserve(&self.loads, self.n_workers * sizeof(double))
+        cdef bint sifted[MOST_TARGETS]
+        cdef int part = 0, other
+        cdef Task *task
+        if count == 0:
+            return 0
+        self.tasks.size = 0
+        memset(sifted, 0, (self.last - self.first) * sizeof(bint))
+        memset(loads, 0, self.n_workers * sizeof(double))
+        while i < count:
+            if i and bins[i].feature != bins[i - 1].feature:
+                for other in range(self.n_workers):
+                    part = other if loads[other] < loads[part] else part
+            task = <Task *>append(&self.tasks, sizeof(Task))
+            task.start, task.part = i, part
+            while i < count and (bins[i].feature, bins[i].target) == (
+                bins[task.start].feature, bins[task.start].target
+            ):
+                i += 1
+            task.count = i - task.start
+            loads[part] += task.count
+            if wants_order(self.workers, self.first + bins[task.start].target, task.count):
+                sifted[bins[task.start].target] = True
+        self.mark_rows(sifted, True)
+        self.partition.run(self._refine_part, 3.0 * count * self.data.n_rows / self.data.n_codes)
+        self.mark_rows(sifted, False)
+        return 0
+
+    def _refine_part(self, int part):
+        cdef const Task *task
+        cdef OpenBin **bins
+        cdef size_t i
+        with nogil:
+            for i in range(self.tasks.size // sizeof(Task)):
+                task = <Task *>self.tasks.data + i
+                bins = <OpenBin **>self.bins.data + task.start
+                if task.part == part or self.partition.parts == 1:
+                    refine_bins(
+                        self.workers + part,
+                        bins,
+                        task.count,
+                        <Order **>self.orders.data + bins[0].feature,
+                        self.target_of,
+                    )
+
+    cdef int choose(self, uint64_t salt) noexcept nogil:
+        """Of the splits within the tolerance of the best, take the first. Return how many."""
+        cdef const Contender *winners[MOST_TARGETS]
+        cdef const char *bits[MOST_TARGETS]
+        cdef const Contender *c
+        cdef const Target *t
+        cdef Node *node
+        cdef uint32_t *node_bits
+        cdef int count = self.last - self.first, n_split = 0, part, target, n_words
+        cdef double best
+        cdef size_t i
+        self.share_best()
+        memset(winners, 0, count * sizeof(Contender *))
+        for part in range(self.n_workers):
+            for i in range(self.workers[part].contenders.size // sizeof(Contender)):
+                c = <Contender *>self.workers[part].contenders.data + i
+                t, best = self.targets + c.target, self.workers.best[c.target]
+                if best > t.least_gain and c.gain >= best - t.tolerance:
+                    if winners[c.target] == NULL or precedes(c, winners[c.target], salt):
+                        winners[c.target], bits[c.target] = c, self.workers[part].bits.data
+        for target in range(count):
+            c, node = winners[target], self.rows.nodes + self.first + target
+            if c == NULL:
+                continue
+            n_split += 1
+            node.feature, node.missing_left = c.feature, c.missing_left
+            node.gain = c.gain if c.gain > self.targets[target].tolerance else 0
+            node.threshold, node.lower, node.upper = c.position, c.position, NAN
+            node_bits = self.rows.bits + <Py_ssize_t>(self.first + target) * self.rows.n_words
+            memset(node_bits, 0, self.rows.n_words * sizeof(uint32_t))
+            n_words = (self.data.n_categories[c.feature] + 31) // 32
+            if n_words:
+                node.threshold = node.lower = node.upper = 0
+                memcpy(node_bits, bits[target] + c.bits, n_words * sizeof(uint32_t))
+        return n_split

@@ -1,0 +1,156 @@
+# C views of the buffers that _kernels/buffers.py describes.
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdlib cimport realloc
+from libc.string cimport memcpy, memset
+
+cdef enum:
+    LANES = 8
+    BYTE_CODES = 256
+
+cdef enum Criterion:
+    GINI, ENTROPY, ERROR, SIGN_SQUARES, SIGN_ROOTS, SQUARES
+
+cdef struct Node:
+    int32_t feature, left, missing_left, parent
+    int64_t n_rows
+    double threshold, lower, upper, gain, cover
+
+cdef struct Data:
+    Py_ssize_t n_rows
+    int n_features
+    const int32_t *source
+    const int32_t *n_categories
+    const char *cells  # the dense array, or the stored values of sparse columns
+    bint is_double
+    Py_ssize_t row_stride, column_stride
+    const int32_t *indices
+    const int64_t *indptr  # NULL if dense
+    bint exact
+    int n_blocks, n_codes
+    uint8_t *codes
+    const double *cuts
+    double *extents
+    const int32_t *lane_feature
+    const int32_t *block_bins
+    const int32_t *feature_lane
+
+cdef struct Rows:
+    double *values
+    int width, n_channels, n_stripes
+    const int32_t *channel_of
+    const uint16_t *group
+    const int32_t *stripe_start
+    Py_ssize_t second_group  # its first row, if rows are two classes in order; else -1
+    int32_t *members  # each stripe's rows, ordered by node
+    int32_t *spans  # (node, stripe, 2): a node's part of members
+    Node *nodes
+    double *stats
+    uint32_t *bits
+    int n_words
+
+cdef struct Buffer:
+    char *data
+    size_t capacity, size
+
+
+cdef inline int out_of_memory() except -1 with gil:
+    raise MemoryError()
+
+
+cdef inline int enlarge(Buffer *buffer, size_t size) except -1 nogil:
+    cdef size_t capacity = max(size, 2 * buffer.capacity)
+    cdef char *data = <char *>realloc(buffer.data, capacity + 1)
+    if data == NULL:
+        return out_of_memory()
+    memset(data + buffer.capacity, 0, capacity - buffer.capacity)
+    buffer.data = data
+    buffer.capacity = capacity
+    return 0
+
+
+cdef inline void *reserve(Buffer *buffer, size_t size) except NULL nogil:
+    """Make room for `size` bytes, keeping what is there. New bytes are zero."""
+    if size > buffer.capacity or buffer.data == NULL:
+        enlarge(buffer, size)
+    return buffer.data
+
+
+cdef inline void *append(Buffer *buffer, size_t size) except NULL nogil:
+    buffer.size += size
+    return <char *>reserve(buffer, buffer.size) + buffer.size - size
+
+
+cdef inline double read_cell(const char *cell, bint is_double) noexcept nogil:
+    return (<const double *>cell)[0] if is_double else (<const float *>cell)[0]
+
+
+cdef inline double dense_value(const Data *data, int feature, Py_ssize_t row) noexcept nogil:
+    return read_cell(
+        data.cells + data.source[row] * data.row_stride + feature * data.column_stride,
+        data.is_double,
+    )
+
+
+cdef inline double stored_value(const Data *data, int64_t entry) noexcept nogil:
+    return read_cell(data.cells + entry * data.row_stride, data.is_double)
+
+
+cdef inline double sparse_value(
+    const Data *data, int feature, Py_ssize_t row, int64_t *cursor
+) noexcept nogil:
+    """Search on from `cursor`, which suits rows that come in the matrix's order."""
+    cdef int64_t low = cursor[0], end = data.indptr[feature + 1], high, middle, step = 1
+    cdef int32_t wanted = data.source[row]
+    high = low
+    while high < end and data.indices[high] < wanted:
+        low = high + 1
+        high += step
+        step *= 2
+    high = min(high, end)
+    while low < high:
+        middle = (low + high) >> 1
+        if data.indices[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    cursor[0] = low
+    return stored_value(data, low) if low < end and data.indices[low] == wanted else 0.0
+
+
+cdef inline const uint8_t *codes_of(const Data *data, int feature) noexcept nogil:
+    """A row's code is at `row * LANES`."""
+    cdef Py_ssize_t lane = data.feature_lane[feature]
+    return data.codes + (lane // LANES) * data.n_rows * LANES + lane % LANES
+
+
+cdef inline const double *extent_of(const Data *data, int feature, int code) noexcept nogil:
+    return data.extents + 2 * (<Py_ssize_t>feature * data.n_codes + code)
+
+
+cdef inline double cut_of(const Data *data, int feature, int code) noexcept nogil:
+    return data.cuts[<Py_ssize_t>feature * data.n_codes + code]
+
+
+cdef inline bint has_wide_codes(const Data *data, int feature) noexcept nogil:
+    return data.n_categories[feature] >= BYTE_CODES
+
+
+cdef inline int32_t *span_of(const Rows *rows, Py_ssize_t node, int stripe) noexcept nogil:
+    return rows.spans + 2 * (node * rows.n_stripes + stripe)
+
+
+cdef inline const int32_t *channels_of(const Rows *rows, Py_ssize_t row) noexcept nogil:
+    return rows.channel_of + <Py_ssize_t>rows.group[row] * rows.width
+
+
+cdef inline uint64_t bits_of(double value) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &value, 8)
+    return bits
+
+
+cdef inline double from_bits(uint64_t bits) noexcept nogil:
+    cdef double value
+    memcpy(&value, &bits, 8)
+    return value

@@ -1,0 +1,9 @@
+import numpy as np
+from numpy.typing import NDArray
+
+# All arrays are C-contiguous.
+def choose(stats: NDArray[np.float64], votes: NDArray[np.int32]) -> None: ...
+def weigh(stats: NDArray[np.float64], votes: NDArray[np.int32]) -> tuple[float, float]: ...
+def spread(
+    votes: NDArray[np.int32], if_right: float, if_wrong: float, out: NDArray[np.float64]
+) -> None: ...

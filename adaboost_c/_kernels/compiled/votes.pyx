@@ -1,0 +1,52 @@
+"""Leaves that vote for one class. On small data, NumPy's calls would cost more than the search."""
+
+from libc.stdint cimport int32_t
+
+from .binning cimport address_of
+
+from ..buffers import TOLERANCE
+
+cdef double tolerance = TOLERANCE
+
+
+def choose(stats, votes):
+    """Fill in each leaf's heaviest class, or the first of those that only rounding sets apart."""
+    cdef const double *weights = <const double *>address_of(stats)
+    cdef int32_t *out = <int32_t *>address_of(votes)
+    cdef Py_ssize_t n_leaves, n_classes, leaf, k
+    cdef double heaviest
+    n_leaves, n_classes = stats.shape
+    for leaf in range(n_leaves):
+        heaviest = 0
+        for k in range(n_classes):
+            heaviest = max(heaviest, weights[k])
+        out[leaf] = 0
+        while weights[out[leaf]] < heaviest * (1 - tolerance):
+            out[leaf] += 1
+        weights += n_classes
+
+
+def weigh(stats, votes):
+    """The weight that the votes get right, and the weight that they get wrong."""
+    cdef const double *weights = <const double *>address_of(stats)
+    cdef const int32_t *vote = <const int32_t *>address_of(votes)
+    cdef Py_ssize_t n_leaves, n_classes, leaf, k
+    cdef double right = 0, wrong = 0
+    n_leaves, n_classes = stats.shape
+    for leaf in range(n_leaves):
+        for k in range(n_classes):
+            right += weights[k] if k == vote[leaf] else 0
+            wrong += 0 if k == vote[leaf] else weights[k]
+        weights += n_classes
+    return right, wrong
+
+
+def spread(votes, double if_right, double if_wrong, out):
+    """Fill out[leaf, class] according to whether the leaf votes for the class."""
+    cdef double *cells = <double *>address_of(out)
+    cdef const int32_t *vote = <const int32_t *>address_of(votes)
+    cdef Py_ssize_t n_leaves, n_classes, leaf, k
+    n_leaves, n_classes = out.shape
+    for leaf in range(n_leaves):
+        for k in range(n_classes):
+            cells[leaf * n_classes + k] = if_right if k == vote[leaf] else if_wrong

@@ -1,0 +1,81 @@
+"""Laying features out for the kernels."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _kernels
+from .._data.matrix import Matrix
+from .._kernels.buffers import BYTE_CODES, LANES, Bins, Columns
+from .._threads import Team
+
+#: Cells binned between two chances for Ctrl-C.
+CHUNK_CELLS = 2**22
+
+
+def plan_bins(
+    inner_cuts: NDArray[np.float64], n_categories: NDArray[np.int32], exact: bool
+) -> Bins:
+    """Put features of one kind, and with about as many bins, in the same blocks."""
+    n_cuts = np.where(n_categories, 0, np.count_nonzero(inner_cuts < np.inf, axis=1))
+    most = int(n_cuts.max())
+    cuts = np.full((len(n_cuts), 1 << (most + 1).bit_length()), np.inf)
+    cuts[:, 0] = -np.inf
+    cuts[:, 1 : most + 1] = inner_cuts[:, :most]
+    wide = n_categories >= BYTE_CODES
+    n_bins = np.where(n_categories, n_categories + 1, n_cuts + 2)
+    n_bins[wide] = -(-n_bins[wide] // LANES)
+
+    feature_lane, start = np.empty(len(n_bins), np.int32), 0
+    for kind, step in ((n_categories == 0, 1), ((n_categories > 0) & ~wide, 1), (wide, LANES)):
+        if len(features := np.flatnonzero(kind)):
+            features = features[np.argsort(-np.frexp(n_bins[features] - 1)[1], kind="stable")]
+            feature_lane[features] = start + step * np.arange(len(features))
+            start += -(-step * len(features) // LANES) * LANES
+    lane_feature = np.full((start // LANES, LANES), -1, np.int32)
+    lane_feature.ravel()[feature_lane] = np.arange(len(n_bins))
+    block_bins = np.append(n_bins, 0)[lane_feature].max(axis=1).astype(np.int32)
+    return Bins(cuts, lane_feature, block_bins, feature_lane, exact)
+
+
+def build_columns(
+    matrix: Matrix,
+    source: NDArray[np.int32],
+    n_categories: NDArray[np.int32],
+    bins: Bins | None,
+    team: Team,
+) -> Columns:
+    if bins is None:
+        return Columns(matrix, source, n_categories, None, np.empty(0, np.uint8), np.empty(0))
+    codes = np.zeros((len(bins.block_bins), len(source), LANES), np.uint8)
+    extents = np.empty((*bins.cuts.shape, 2))
+    extents[:, :, 0], extents[:, :, 1] = np.inf, -np.inf
+    columns = Columns(matrix, source, n_categories, bins, codes, extents)
+    bin_rows, step = _kernels.binning.bin_rows, max(512, CHUNK_CELLS // len(n_categories))
+    for start in range(0, len(source), step):
+        stop = min(start + step, len(source))
+        if codes.size < 2**17:
+            bin_rows(columns, start, stop, 0, 1)
+        else:
+            team.run(lambda part: bin_rows(columns, start, stop, part, team.size))  # noqa: B023
+    return columns
+
+
+def coarsen(matrix: Matrix, thresholds: dict[int, NDArray[np.float64]]) -> Matrix:
+    """Move each value up to its bin's threshold, for bins that byte codes can't serve.
+
+    An exact search then cuts only there. In sparse columns, the bin of zero stays at zero.
+    """
+    is_dense = isinstance(matrix, np.ndarray)
+    coarse: Any = np.array(matrix if is_dense else matrix.data, np.float64, order="F")
+    for feature, inner in thresholds.items():
+        ends = np.append(inner, np.inf)
+        if isinstance(matrix, np.ndarray):
+            values = coarse[:, feature]
+        else:
+            values = coarse[matrix.indptr[feature] : matrix.indptr[feature + 1]]
+            ends[np.searchsorted(inner, 0)] = 0
+        np.copyto(values, ends[np.searchsorted(inner, values)], where=values == values)
+    return coarse if isinstance(matrix, np.ndarray) else replace(matrix, data=coarse)

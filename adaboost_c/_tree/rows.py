@@ -1,0 +1,221 @@
+"""The one object through which training reaches its rows, wherever they are."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _kernels
+from .._data.matrix import SparseMatrix
+from .._kernels.buffers import BYTE_CODES, Bins, NodeTable, SplitRule
+from .._threads import Team
+from .columns import coarsen, plan_bins
+from .cuts import (
+    QUANTILE_ROWS,
+    ROWS_PER_CUT,
+    exact_codes,
+    quantile_thresholds,
+    search_cuts,
+    spread_positions,
+)
+from .part import Part
+from .tree import Tree, threshold_between
+
+T = TypeVar("T")
+
+
+def count_repeats(part: Part) -> tuple[int, float, bool]:
+    """The present rows, their weight, and whether all weights are whole numbers."""
+    if part.weight is None:
+        return len(part.target), float(len(part.target)), True
+    whole = bool((part.weight == np.floor(part.weight)).all())
+    return int(np.count_nonzero(part.weight)), float(part.weight.sum()), whole
+
+
+def _rows_at(part: Part, positions: NDArray[np.int64], starts: Any, repeated: bool) -> NDArray[Any]:
+    first, last = np.searchsorted(positions, starts[part.index : part.index + 2])
+    positions = positions[first:last] - starts[part.index]
+    if part.weight is None:
+        return positions
+    ends = (part.weight if repeated else part.weight > 0).cumsum()
+    return np.searchsorted(ends, positions, side="right")
+
+
+def _take(part: Part, what: str, *where: Any) -> NDArray[Any]:
+    return getattr(part, what)[_rows_at(part, *where)]
+
+
+class Rows(ABC):
+    """Rows in one or more parts, and the tree that is being grown on them."""
+
+    #: The present tree, with statistics summed over the parts.
+    table: NodeTable
+    #: Whether thresholds may lie anywhere, or only between the bins that ``max_bins`` gave.
+    is_exact = True
+    #: Whether a second fit, only to calibrate, is a fair price.
+    affords_twin = True
+    #: Threads that a part may use.
+    n_threads = 1
+
+    @abstractmethod
+    def each(self, function: Callable[..., T], *args: Any) -> list[T]:
+        """Return ``function(part, *args)`` for each part, in order."""
+
+    @abstractmethod
+    def derive(self, function: Callable[..., Part], *args: Any) -> Self:
+        """Return the rows whose parts are ``function(part, *args)``."""
+
+    @abstractmethod
+    def bind(self, n_categories: NDArray[np.int32], max_bins: int | None, rule: SplitRule) -> None:
+        """Prepare arranged rows for trees."""
+
+    @abstractmethod
+    def plant(self, sampled: bool) -> None:
+        """Start a tree of one node."""
+
+    @abstractmethod
+    def search(
+        self, first: int, last: int, deeper: bool, flat: bool, salt: int, allowed: Any = None
+    ) -> int:
+        """Find these nodes' best splits, as the search kernel does."""
+
+    @abstractmethod
+    def split(self, first: int, last: int) -> int:
+        """Make the splits found for these nodes. Return the tree's new size."""
+
+    @abstractmethod
+    def apply(self, tree: Tree) -> None:
+        """Send all rows down a finished tree."""
+
+    @abstractmethod
+    def reweight(self, factors: NDArray[np.float64], floor: float) -> None:
+        """Multiply the rows' values by a factor per leaf and channel."""
+
+    def tree(self) -> Tree:
+        table, count = self.table, self.table.count
+        return Tree(
+            table.nodes[:count].copy(), table.stats[:count].copy(), table.bits[:count].copy()
+        )
+
+    def leaf_stats(self) -> NDArray[np.float64]:
+        """The present tree's statistics, with a row per leaf."""
+        table, count = self.table, self.table.count
+        if count == 3:
+            return table.stats[1:3]
+        return table.stats[:count][table.nodes["left"][:count] == 0]
+
+    def settle(self, nodes: NDArray[Any]) -> None:
+        """Move thresholds from where the search left them to where the model has them."""
+        if self.is_exact:
+            nodes["threshold"] = threshold_between(nodes["lower"], nodes["upper"])
+        else:
+            nodes["threshold"] = nodes["upper"] = nodes["lower"]
+
+    def size(self) -> tuple[int, float, float]:
+        """The present rows; their weight; and their number, with whole weights as repeats."""
+        counts, weights, wholes = zip(*self.each(count_repeats), strict=True)
+        total = sum(weights)
+        return sum(counts), total, total if all(wholes) and total < 2**53 else sum(counts)
+
+    def sample(self, what: str, count: int) -> NDArray[Any]:
+        """The "matrix" or "target" of rows spread over the data, however it is partitioned."""
+        return np.concatenate(self.each(_take, what, *self._spread(count, True)))
+
+    def quantile_bins(self, n_categories: NDArray[np.int32], max_bins: int) -> Bins:
+        sample = self.sample("matrix", QUANTILE_ROWS)
+        max_bins = min(max_bins, BYTE_CODES - 1)
+        cuts = np.full((len(n_categories), max_bins - 1), np.inf)
+        for feature in np.flatnonzero(n_categories == 0):
+            thresholds = quantile_thresholds(sample[:, feature], max_bins)
+            cuts[feature, : len(thresholds)] = thresholds
+        return plan_bins(cuts, n_categories, exact=False)
+
+    def _spread(self, count: int, repeats: bool) -> tuple[NDArray[np.int64], Any, bool]:
+        counts, weights, wholes = zip(*self.each(count_repeats), strict=True)
+        repeated = repeats and all(wholes) and sum(weights) < 2**53
+        starts = np.cumsum([0, *(weights if repeated else counts)]).astype(np.int64)
+        return spread_positions(int(starts[-1]), count), starts, repeated
+
+
+class LocalRows(Rows):
+    """Rows in this process, where the search can look inside bins."""
+
+    def __init__(self, part: Part, team: Team) -> None:
+        self.part, self.team, self.n_threads = part, team, team.size
+        self._zero_ends: NDArray[np.float64] | None = None
+
+    def each(self, function: Callable[..., T], *args: Any) -> list[T]:
+        return [function(self.part, *args)]
+
+    def derive(self, function: Callable[..., Part], *args: Any) -> Self:
+        return type(self)(function(self.part, *args), self.team)
+
+    def bind(self, n_categories: NDArray[np.int32], max_bins: int | None, rule: SplitRule) -> None:
+        part, matrix, bins = self.part, self.part.matrix, None
+        self.is_exact = max_bins is None
+        if max_bins is not None and isinstance(matrix, np.ndarray) and max_bins <= BYTE_CODES:
+            bins = self.quantile_bins(n_categories, max_bins)
+        elif max_bins is not None:
+            matrix = coarsen(matrix, self._quantile_thresholds(n_categories, max_bins))
+        if bins is None and isinstance(matrix, np.ndarray):
+            n_codes = exact_codes(len(part.source))
+            rows = part.source[spread_positions(len(part.source), n_codes * ROWS_PER_CUT)]
+            cuts = search_cuts(np.ascontiguousarray(matrix[rows].T), n_codes)
+            bins = plan_bins(cuts, n_categories, exact=True)
+        part.bind(matrix, n_categories, bins, rule, self.team)
+        self.table, self._rule = part.table, rule
+        part.notes["search"] = None
+
+    def plant(self, sampled: bool) -> None:
+        self.part.plant(sampled)
+
+    def search(
+        self, first: int, last: int, deeper: bool, flat: bool, salt: int, allowed: Any = None
+    ) -> int:
+        part = self.part
+        if (kernel := part.notes["search"]) is None:  # validation rows never need one
+            kernel = _kernels.search.Search(part.partition, part.histograms, self._rule)
+            part.notes["search"] = kernel
+        return kernel.search(first, last, deeper, flat, salt, allowed)
+
+    def split(self, first: int, last: int) -> int:
+        partition = self.part.partition
+        count = partition.branch(first, last)
+        partition.split(first, last, True)
+        return count
+
+    def apply(self, tree: Tree) -> None:
+        self.part.apply(tree)
+
+    def reweight(self, factors: NDArray[np.float64], floor: float) -> None:
+        self.part.reweighter.reweight(factors, floor)
+
+    def settle(self, nodes: NDArray[Any]) -> None:
+        if self._zero_ends is not None:
+            at_zero = (nodes["lower"] == 0) & (nodes["left"] > 0)
+            nodes["lower"][at_zero] = self._zero_ends[nodes["feature"][at_zero]]
+        super().settle(nodes)
+
+    def _quantile_thresholds(
+        self, n_categories: NDArray[np.int32], max_bins: int
+    ) -> dict[int, NDArray[np.float64]]:
+        matrix = self.part.matrix
+        max_bins -= max_bins == BYTE_CODES
+        rows = _rows_at(self.part, *self._spread(max(QUANTILE_ROWS, 8 * (max_bins - 256)), True))
+        if not isinstance(matrix, SparseMatrix):
+            numeric = np.flatnonzero(n_categories == 0).tolist()
+            return {f: quantile_thresholds(matrix[rows, f], max_bins) for f in numeric}
+        times, found = np.bincount(rows, minlength=matrix.shape[0]), {}
+        self._zero_ends = np.full(matrix.shape[1], np.inf)
+        for feature in np.flatnonzero(np.diff(matrix.indptr)).tolist():
+            stored = slice(*matrix.indptr[feature : feature + 2])
+            repeats = times[matrix.indices[stored]]
+            found[feature] = inner = quantile_thresholds(
+                np.append(matrix.data[stored], 0),
+                max_bins,
+                np.append(repeats, len(rows) - repeats.sum()),
+            )
+            self._zero_ends[feature] = inner[inner >= 0].min(initial=np.inf)
+        return found

@@ -1,0 +1,48 @@
+"""A grown tree, and the settings that shape it."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._model.thresholds import float32_boundary
+
+
+@dataclass(frozen=True)
+class TreeSettings:
+    max_depth: int | None = 1
+    max_leaf_nodes: int | None = None
+    #: A count, or a share of the rows.
+    min_samples_leaf: int | float = 1
+    #: A count, or None for all.
+    max_features: int | None = None
+    max_bins: int | None = None
+
+
+class Tree(NamedTuple):
+    """Copies of the used part of a ``NodeTable``."""
+
+    nodes: NDArray[Any]
+    stats: NDArray[np.float64]
+    bits: NDArray[np.uint32]
+
+
+def float32_cut(lower: NDArray[np.float64], upper: NDArray[np.float64]) -> NDArray[np.float64]:
+    """scikit-learn's threshold between two values."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.add(lower.astype(np.float32), upper.astype(np.float32), dtype=np.float64) / 2
+
+
+def threshold_between(
+    lower: NDArray[np.float64], upper: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """A threshold with ``lower <= threshold < upper``; infinity where ``upper`` is NaN.
+
+    scikit-learn's cut comes first, so that a test value which lies on it goes the same way.
+    """
+    threshold = np.where(np.isnan(upper), np.inf, lower)
+    with np.errstate(invalid="ignore"):
+        for better in (lower / 2 + upper / 2, float32_boundary(float32_cut(lower, upper))):
+            np.copyto(threshold, better, where=(lower <= better) & (better < upper))
+    return threshold
