@@ -55,7 +55,7 @@ def read_features(
     check_shape(table.shape, min_rows=1)
     names = read_names(table.labels)
     listed = _find_listed(categorical_features, names, table.shape[1])
-    if not listed and (matrix := table.as_matrix()) is not None:
+    if not listed and (matrix := table.as_matrix(None)) is not None:
         return matrix, Schema(table.shape[1], names)
     columns = _read_columns(table, names, listed)
     repeats = count_repeats(sample_weight)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .coded import FEW_ROWS, Coded, code_array, find_distinct
-from .matrix import REAL_KINDS
+from .matrix import REAL_KINDS, as_floats, stack_columns
 from .scalars import refuse_dtype
 
 
@@ -100,6 +100,26 @@ def read_narwhals(series: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
             return (series if dtype.is_integer() else series.cast(nw.Float32)).to_numpy()
     code = _code_polars if series.implementation.is_polars() else _code_arrow
     return code(series.to_native())
+
+
+def read_plain_numbers(frame: Any, names: list[str] | None) -> NDArray[Any] | None:
+    """Columns of a narwhals frame (None: all) as a matrix, if they are all integers or floats.
+
+    This goes past narwhals, whose cost per column would outweigh a fit on a wide frame.
+    """
+    native = frame.to_native()
+    if frame.implementation.is_polars():
+        pl = sys.modules["polars"]
+        columns = native.get_columns() if names is None else list(map(native.get_column, names))
+        dtypes = {column.dtype for column in columns}
+        if names is None and dtypes in ({pl.Float32}, {pl.Float64}):
+            return as_floats(native.to_numpy())
+        plain = dtypes <= {pl.Float32, pl.Float64, pl.Int32, pl.Int64}
+    else:
+        types = sys.modules["pyarrow"].types
+        columns = (native if names is None else native.select(names)).columns
+        plain = all(types.is_floating(t) or types.is_integer(t) for t in {c.type for c in columns})
+    return stack_columns([column.to_numpy() for column in columns]) if plain else None
 
 
 def _code_arrow(column: Any) -> Coded:

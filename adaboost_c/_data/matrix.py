@@ -1,5 +1,6 @@
 """The two forms in which kernels see X."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -47,3 +48,14 @@ def fits_float32(array: NDArray[Any]) -> bool:
 def as_floats(array: NDArray[Any]) -> NDArray[Any]:
     """A real array in a form that kernels read, copied only if it isn't in one."""
     return np.require(array, FLOAT32 if fits_float32(array) else FLOAT64, "A")
+
+
+def stack_columns(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Real columns side by side, in Fortran order."""
+    rows = len(columns[0])
+    # For a few rows, finding out costs more than float32 saves.
+    narrow = rows > 1000 and all(map(fits_float32, columns))
+    matrix = np.empty((rows, len(columns)), FLOAT32 if narrow else FLOAT64, order="F")
+    for position, values in enumerate(columns):
+        matrix[:, position] = values
+    return matrix

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .columns import Column
 from .frames import is_instance
 from .limits import MAX_CATEGORIES, MAX_FEATURES, MAX_ROWS, check_shape
-from .matrix import FLOAT32, FLOAT64, Matrix, fits_float32, is_ready
+from .matrix import FLOAT32, Matrix, is_ready, stack_columns
 from .names import find_columns
 from .scalars import Cell, read_cell, show, to_float
 from .sparse import is_sparse, read_sparse
@@ -111,8 +111,8 @@ class Schema:
         sources = find_columns(self.names, table.labels)
         if sources is None:
             self._check_width(table.shape[1], owner)
-            if not self.special and (matrix := table.as_matrix()) is not None:
-                return matrix
+        if not self.special and (matrix := table.as_matrix(sources)) is not None:
+            return matrix
         return self.assemble(
             [
                 table.column(source, describe(self.names, position), position in self._codes)
@@ -121,15 +121,8 @@ class Schema:
         )
 
     def assemble(self, columns: Sequence[Column]) -> NDArray[Any]:
-        """Lay one column per feature side by side, in Fortran order."""
-        encoded = [self._encode_column(position, column) for position, column in enumerate(columns)]
-        rows = len(encoded[0])
-        # For a few rows, finding out costs more than float32 saves.
-        narrow = rows > 1000 and all(map(fits_float32, encoded))
-        matrix = np.empty((rows, self.n_features), FLOAT32 if narrow else FLOAT64, order="F")
-        for position, values in enumerate(encoded):
-            matrix[:, position] = values
-        return matrix
+        """Encode one column per feature."""
+        return stack_columns([self._encode_column(j, column) for j, column in enumerate(columns)])
 
     def _encode_column(self, position: int, column: Column) -> NDArray[Any]:
         accepted = self._accepted.get(position, ("number",))

@@ -1,6 +1,8 @@
 """Every dense form of X behind one interface: named or unnamed columns."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +10,14 @@ from numpy.typing import NDArray
 
 from .coded import Coded
 from .columns import Column, read_column
-from .frames import as_narwhals, is_instance, read_categorical, read_narwhals, read_pandas
+from .frames import (
+    as_narwhals,
+    is_instance,
+    read_categorical,
+    read_narwhals,
+    read_pandas,
+    read_plain_numbers,
+)
 from .matrix import FLOAT32, REAL_KINDS, as_floats
 from .scalars import refuse_dtype, show
 
@@ -19,8 +28,9 @@ class Table(NamedTuple):
     labels: Sequence[Any] | None
     #: (position, its description, whether values must stay exact) -> that column.
     fetch: Callable[[int, str, bool], NDArray[Any] | Coded]
-    #: The whole as kernels read it, if all is numbers and that is quicker than column by column.
-    as_matrix: Callable[[], NDArray[Any] | None] = lambda: None
+    #: The columns at some positions (None: all) as kernels read them, where they are plain numbers
+    #: and that is quicker than one by one.
+    as_matrix: Callable[[Sequence[int] | None], NDArray[Any] | None] = lambda _: None
 
     def column(self, position: int, where: str, categorical: bool) -> Column:
         return read_column(self.fetch(position, where, categorical), where, categorical)
@@ -106,7 +116,7 @@ def _from_array(array: NDArray[Any]) -> Table:
     if array.dtype.kind in "cV":
         refuse_dtype(array.dtype, "X")
 
-    def as_matrix() -> NDArray[Any] | None:
+    def as_matrix(_: object) -> NDArray[Any] | None:
         if array.dtype.kind not in REAL_KINDS:
             return None
         values = as_floats(np.asarray(array))
@@ -136,16 +146,19 @@ def _from_mapping(columns: Mapping[Any, Any]) -> Table:
 
 
 def _from_records(records: Sequence[Any]) -> Table:
-    if not all(isinstance(record, Mapping) for record in records):
+    if not all(isinstance(record, dict | Mapping) for record in records):
         raise ValueError("X mixes dicts with rows of another type.")
-    labels = list(dict.fromkeys(label for record in records for label in record))
+    # A defaultdict would make up an absent value, and keep it.
+    rows = [record if type(record) is dict else dict(record) for record in records]
+    labels = list(dict.fromkeys(chain.from_iterable(rows)))
 
     def fetch(position: int, where: str, exact: bool) -> NDArray[Any]:
         label = labels[position]
-        for row, record in enumerate(records):
-            if label not in record:
-                raise ValueError(f"{where} is absent from row {row}. Pass None if it is missing.")
-        return np.fromiter((record[label] for record in records), object, len(records))
+        try:
+            return np.fromiter(map(itemgetter(label), rows), object, len(rows))
+        except KeyError:
+            at = next(index for index, row in enumerate(rows) if label not in row)
+            raise ValueError(f"{where} is absent from row {at}. Pass None for a gap.") from None
 
     return Table((len(records), len(labels)), labels, fetch)
 
@@ -153,11 +166,12 @@ def _from_records(records: Sequence[Any]) -> Table:
 def _from_pandas(frame: Any) -> Table:
     labels = frame.columns.tolist()
 
-    def as_matrix() -> NDArray[Any] | None:
-        dtypes = set(frame.dtypes.tolist())
+    def as_matrix(positions: Sequence[int] | None) -> NDArray[Any] | None:
+        chosen = frame if positions is None else frame.iloc[:, positions]
+        dtypes = set(chosen.dtypes.tolist())
         if not all(isinstance(dtype, np.dtype) and dtype.kind in REAL_KINDS for dtype in dtypes):
             return None
-        return as_floats(frame.to_numpy(np.result_type(FLOAT32, *dtypes)))
+        return as_floats(chosen.to_numpy(np.result_type(FLOAT32, *dtypes)))
 
     def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
         label = labels[position]
@@ -171,12 +185,9 @@ def _from_pandas(frame: Any) -> Table:
 def _from_narwhals(frame: Any) -> Table:
     labels = frame.columns
 
-    def as_matrix() -> NDArray[Any] | None:
-        if frame.implementation.is_polars():
-            dtypes = set(frame.to_native().dtypes)
-            if len(dtypes) == 1 and dtypes.pop().is_float():
-                return as_floats(frame.to_numpy())
-        return None
+    def as_matrix(positions: Sequence[int] | None) -> NDArray[Any] | None:
+        names = None if positions is None else [labels[position] for position in positions]
+        return read_plain_numbers(frame, names)
 
     def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
         return read_narwhals(frame.get_column(labels[position]), where, exact)
