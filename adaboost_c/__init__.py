@@ -1,5 +1,7 @@
 """Exact AdaBoost on a compiled core, with scikit-learn's interface."""
 
+import os
+
 from ._estimators.classifier import AdaBoostClassifier
 from ._estimators.regressor import AdaBoostRegressor
 from ._kernels import build_info
@@ -15,5 +17,11 @@ __all__ = [
     "__version__",
     "build_info",
     "from_sklearn",
+    "get_include",
     "load",
 ]
+
+
+def get_include() -> str:
+    """Return the folder that holds ``adaboost_c.h``, for building C and Cython extensions."""
+    return os.path.join(os.path.dirname(__file__), "include")
