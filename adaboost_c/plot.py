@@ -18,18 +18,14 @@ from ._explain.draw_shape import MAX_LINES, centred, draw_shape
 from ._explain.draw_tree import draw_tree
 from ._explain.drawing import BLUE, GREY, ORANGE, Axes, bars, caption, class_legend, new_axes
 from ._explain.subject import (
-    classes_of,
+    ensemble_of,
     find_features,
-    is_multilabel,
-    model_if_any,
     model_of,
     pick_outputs,
-    schema_of,
     split_importances,
     staged_errors,
 )
 from ._explain.wording import feature_name, quantity
-from ._model.answers import answer
 from ._model.model import Model
 
 __all__ = [
@@ -57,8 +53,9 @@ def learning_curve(
     for (name, colour), errors in curves.items():
         marker = "o" if len(errors) <= 20 else ""
         ax.plot(np.arange(len(errors)) + 1, errors, color=colour, marker=marker, label=name)
-    measure = "mean squared error" if classes_of(model) is None else "error rate"
-    ax.set(xlabel="rounds", ylabel=measure, ylim=(0, None))
+    measure = "mean squared error" if ensemble_of(model).classes_ is None else "error rate"
+    ax.set(xlabel="rounds", ylabel=measure)
+    ax.axhline(0, color=GREY, linewidth=0.8)
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     ax.grid(alpha=0.3)
     ax.legend()
@@ -79,7 +76,8 @@ def decision_boundary(
     The other features stay at their median or commonest value in ``X``.
     """
     _require_count("resolution", resolution, 2)
-    schema, classes = schema_of(model), classes_of(model)
+    ensemble = ensemble_of(model)
+    schema, classes = ensemble.schema, ensemble.classes_
     matrix = schema.encode(X)
     if not isinstance(matrix, np.ndarray) or not len(matrix):
         raise ValueError("decision_boundary needs some rows in a dense array or a frame.")
@@ -95,7 +93,7 @@ def decision_boundary(
             "decision_boundary needs two different features that aren't categorical. For "
             "categories, use shape_functions or tree."
         )
-    if is_multilabel(model):
+    if ensemble.link.kind == "multilabel":
         raise ValueError("A multi-label model has no single boundary. Use shape_functions.")
     truth = None
     if y is not None:
@@ -104,16 +102,8 @@ def decision_boundary(
             if classes is None
             else encode_labels(y, classes, len(matrix))
         )
-
-    def answers(rows: NDArray[np.float64]) -> NDArray[Any]:
-        if trees := model_if_any(model):
-            positions = None if classes is None else np.arange(len(classes))
-            return answer(trees.totals(rows), trees.link, positions, "predict")
-        predicted = model.predict(rows)
-        return predicted if classes is None else encode_labels(predicted, classes, len(rows))
-
     ax = ax or new_axes(width=7.4, height=4.8)
-    draw_boundary(ax, answers, schema, classes, matrix, truth, pair, resolution)
+    draw_boundary(ax, ensemble, matrix, truth, pair, resolution)
     return ax
 
 
@@ -130,7 +120,7 @@ def importances(model: Any, X: Any = None, *, top: int = 20, ax: Axes | None = N
     else:
         sizes = np.abs(model_of(model).contributions(X)[:, :-1]).mean(axis=0)
         values, measure = sizes.reshape(len(sizes), -1).mean(axis=1), "mean |SHAP value|"
-    shown, names = _largest(values, top), schema_of(model).names
+    shown, names = _largest(values, top), ensemble_of(model).schema.names
     captions = [caption(feature_name(names, feature)) for feature in shown]
     return bars(ax, captions, values[shown], measure, _top_of("feature", shown, values))
 
@@ -232,7 +222,8 @@ def sample_weights(model: Any, X: Any, y: Any, *, top: int = 20, ax: Axes | None
     An estimator ranks them by their last weights. A ``Model`` has none, and ranks by margin.
     """
     _require_count("top", top, 1)
-    classes = classes_of(model)
+    ensemble = ensemble_of(model)
+    classes = ensemble.classes_
     if isinstance(model, Model):
         values = model.margins(X, y)
         values = values.min(axis=1) if values.ndim > 1 else values
@@ -242,7 +233,7 @@ def sample_weights(model: Any, X: Any, y: Any, *, top: int = 20, ax: Axes | None
         values = values * len(values)
         shown, measure = _largest(values, top), "weight after the last round (the mean is 1)"
     names = [f"row {position}" for position in shown]
-    if classes is not None and not is_multilabel(model):
+    if classes is not None and ensemble.link.kind != "multilabel":
         truth = encode_labels(y, classes, len(values))[shown]
         labels = np.array([*(caption(label, 20) for label in classes), "unknown"])[truth]
         names = [f"{name}: {label}" for name, label in zip(names, labels, strict=True)]

@@ -1,12 +1,11 @@
 """A model's answers over a plane of two features, with the rows on top."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.schema import Schema
+from .._model.answers import answer
 from .drawing import GREY, Axes, caption, class_colours, class_legend, label_feature_axis
 from .wording import feature_name
 
@@ -18,15 +17,15 @@ MAX_LEGEND = 40
 
 def draw_boundary(
     ax: Axes,
-    answer: Callable[[NDArray[np.float64]], NDArray[Any]],
-    schema: Schema,
-    classes: NDArray[Any] | None,
+    ensemble: Any,
     matrix: NDArray[Any],
     truth: NDArray[Any] | None,
     pair: list[int],
     resolution: int,
 ) -> None:
-    """``answer`` gives values, or positions in ``classes``, for encoded rows."""
+    """``truth`` holds the rows' targets, or their positions in the classes."""
+    schema, classes = ensemble.schema, ensemble.classes_
+    positions = None if classes is None else np.arange(len(classes))
     across, up = (_grid(matrix[:, feature], resolution) for feature in pair)
     typical = [_typical(*both) for both in zip(matrix.T, schema.kinds, strict=True)]
     line = np.tile(typical, (resolution, 1))
@@ -34,7 +33,7 @@ def draw_boundary(
     plane = np.empty((resolution, resolution))
     for row, value in enumerate(up):
         line[:, pair[1]] = value
-        plane[row] = answer(line)
+        plane[row] = answer(ensemble.totals(line), ensemble.link, positions, "predict")
 
     step = -(-len(matrix) // MAX_POINTS)
     points = matrix[::step, pair].T

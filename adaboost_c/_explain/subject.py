@@ -15,39 +15,22 @@ from .._model.staged import staged
 from .margins import read_truth
 
 
-def _checked(model: Any) -> Any:
-    if not isinstance(model, Model):
-        if not hasattr(model, "boosting_weights"):
-            raise TypeError(
-                f"Plots take an adaboost_c estimator or Model, not {type(model).__name__}. From a "
-                "Pipeline take the last step; convert scikit-learn's AdaBoost with from_sklearn."
-            )
-        if not hasattr(model, "n_features_in_"):
-            raise ValueError(f"This {type(model).__name__} isn't fitted yet.")
-    return model
+def ensemble_of(subject: Any) -> Any:
+    """The ``Model``, or an ensemble of foreign learners that gives totals as one does."""
+    if isinstance(subject, Model):
+        return subject
+    if not hasattr(subject, "boosting_weights"):
+        raise TypeError(
+            f"Plots take an adaboost_c estimator or Model, not {type(subject).__name__}. From a "
+            "Pipeline take the last step; convert scikit-learn's AdaBoost with from_sklearn."
+        )
+    return subject._fitted().ensemble
 
 
-def model_of(model: Any) -> Model:
-    return model if isinstance(_checked(model), Model) else model.model_
-
-
-def model_if_any(model: Any) -> Model | None:
-    """The ``Model``, or None for an ensemble of foreign learners."""
-    return model if isinstance(_checked(model), Model) else getattr(model, "model_", None)
-
-
-def schema_of(model: Any) -> Schema:
-    if trees := model_if_any(model):
-        return trees.schema
-    return Schema.numeric(model.n_features_in_, getattr(model, "feature_names_in_", None))
-
-
-def classes_of(model: Any) -> NDArray[Any] | None:
-    return getattr(_checked(model), "classes_", None)
-
-
-def is_multilabel(model: Any) -> bool:
-    return (trees := model_if_any(model)) is not None and trees.link.kind == "multilabel"
+def model_of(subject: Any) -> Model:
+    ensemble = ensemble_of(subject)
+    # For foreign learners, model_ raises the error that says why there is none.
+    return ensemble if isinstance(ensemble, Model) else subject.model_
 
 
 def pick_outputs(model: Model, label: Any) -> tuple[NDArray[Any], NDArray[np.intp], int]:
@@ -80,12 +63,13 @@ def find_features(schema: Schema, features: Any) -> list[int]:
 
 
 def staged_errors(model: Any, X: Any, y: Any) -> list[float]:
-    classes, n_rows = classes_of(model), count_rows(X)
+    ensemble, n_rows = ensemble_of(model), count_rows(X)
+    classes = ensemble.classes_
     stages = staged(model, X, "predict") if isinstance(model, Model) else model.staged_predict(X)
     if classes is None:
         values = read_values(y, n_rows)
         return [np.mean((stage - values) ** 2) for stage in stages]
-    truth = read_truth(y, classes, n_rows, is_multilabel(model))
+    truth = read_truth(y, classes, n_rows, ensemble.link.kind == "multilabel")
     if truth.ndim > 1:
         return [np.mean(stage != truth) for stage in stages]
     labels = classes[truth]
@@ -93,7 +77,7 @@ def staged_errors(model: Any, X: Any, y: Any) -> list[float]:
 
 
 def split_importances(model: Any) -> NDArray[np.float64]:
-    if not isinstance(_checked(model), Model):
+    if ensemble_of(model) is not model:
         return model.feature_importances_
     forest = model.forest
     roots, split = forest.tree_start[:-1], forest.feature >= 0

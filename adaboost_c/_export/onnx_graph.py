@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import __version__
 from .._data.schema import Schema
 from .._model.model import Model
 from . import onnx_trees
@@ -80,7 +79,6 @@ def to_onnx(model: Model, dtype: Any = "float32") -> ModelProto:
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
         producer_name="adaboost_c",
-        producer_version=__version__,
     )
     classes = None if model.classes_ is None else _label_array(model.classes_).tolist()
     about = {"feature_names": schema.names, "classes": classes}
