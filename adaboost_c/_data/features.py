@@ -3,6 +3,7 @@
 The steps are separate so that the surveys of several partitions can be merged.
 """
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
@@ -112,6 +113,12 @@ def build_schema(survey: Survey) -> Schema:
             if not declared:
                 check_text(counts, where, names[position] if names else position)
             special[position] = choose_categories(counts, where)
+    if len(special) == len(survey.columns) and not any(special.values()):
+        warnings.warn(
+            f"No column of X can be split on. {describe(names, 0)} and any others are empty or "
+            "hold only rare categories, as when a CSV file is read with the wrong separator.",
+            stacklevel=4,
+        )
     mixed = frozenset(j for j, column in enumerate(survey.columns) if column.kind == "mixed")
     return Schema(len(survey.columns), names, special, mixed)
 

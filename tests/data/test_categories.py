@@ -12,8 +12,7 @@ from numpy.testing import assert_array_equal
 from adaboost_c._data.features import build_schema, merge_surveys, read_features, survey_features
 from adaboost_c._data.limits import MAX_CATEGORIES
 
-pytestmark = pytest.mark.filterwarnings("error")
-
+may_pool_everything = pytest.mark.filterwarnings("ignore:No column of X")
 seeds = st.integers(0, 2**32 - 1)
 
 
@@ -21,6 +20,7 @@ def words(rng, rows, distinct):
     return np.array([f"w{i}" for i in range(distinct)], object)[rng.integers(0, distinct, rows)]
 
 
+@may_pool_everything
 @given(seeds, st.integers(1, 600), st.integers(1, 60), st.sampled_from([object, str, bytes]))
 def test_categories_and_codes_match_a_plain_count(backend, seed, rows, distinct, dtype):
     column = words(np.random.default_rng(seed), rows, distinct)
@@ -31,6 +31,7 @@ def test_categories_and_codes_match_a_plain_count(backend, seed, rows, distinct,
     assert_array_equal(matrix[:, 0], [kept.index(w) if w in kept else nan for w in column])
 
 
+@may_pool_everything
 @given(seeds)
 def test_whole_weights_are_repeats(seed):
     rng = np.random.default_rng(seed)
@@ -124,7 +125,7 @@ def test_the_limit_on_categories():
 def test_numbers_read_as_text_are_refused(column, culprit):
     with pytest.raises(ValueError, match=rf"'price'.*{culprit}.*categorical_features=\['price'\]"):
         read_features({"price": column})
-    assert read_features({"price": column}, ["price"])[1].kinds == ("category",)
+    assert read_features({"price": column * 10}, ["price"])[1].kinds == ("category",)
 
 
 @pytest.mark.parametrize(
@@ -138,11 +139,17 @@ def test_numbers_read_as_text_are_refused(column, culprit):
         [str(i) if i % 4 else f"PC {i}" for i in range(100)],
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_codes_are_not_taken_for_numbers(column):
-    assert read_features({"code": column})[1].kinds == ("category",)
+    assert read_features({"code": column * 10})[1].kinds == ("category",)
 
 
 @pytest.mark.parametrize("form", ["{}-01-02", "02.01.{}", "1/2/{} 10:30"])
 def test_dates_read_as_text_warn(form):
     with pytest.warns(UserWarning, match="'day' looks like dates"):
-        read_features({"day": [form.format(year) for year in range(1970, 2020)]})
+        read_features({"day": [form.format(year) for year in range(1970, 2020)] * 10})
+
+
+def test_nothing_left_after_pooling_warns():
+    with pytest.warns(UserWarning, match="No column of X can be split on. Column 'a;b'"):
+        read_features({"a;b": [f"x;{row}" for row in range(50)]})
