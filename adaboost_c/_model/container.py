@@ -22,6 +22,10 @@ NAMES = {dtype: name for name, dtype in DTYPES.items()}
 MALFORMED = (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
+class NewerFormatError(ValueError):
+    """The file is whole, but a later release wrote it."""
+
+
 def pack(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> bytes:
     """Write a header that JSON can hold, and arrays of numbers or booleans."""
     metadata = {"format": "adaboost_c", "version": str(FORMAT_VERSION), "header": _json(header)}
@@ -67,7 +71,7 @@ def _json(value: Any) -> str:
 
 def _check_version(version: int) -> None:
     if version > FORMAT_VERSION:
-        raise ValueError(
+        raise NewerFormatError(
             f"The model is in format {version}, and this adaboost_c reads formats up to "
             f"{FORMAT_VERSION}. Please upgrade adaboost_c."
         )

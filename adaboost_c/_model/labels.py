@@ -29,6 +29,13 @@ def has_portable_bytes(dtype: np.dtype[Any]) -> bool:
     return bool(PORTABLE.fullmatch(dtype.str.replace(">", "<")))
 
 
+def survive_the_file(classes: NDArray[Any]) -> bool:
+    """Whether each label comes back with its very type."""
+    if classes.dtype.kind == "O":
+        return all(type(label) in (str, bool, int, float, bytes) for label in classes)
+    return has_portable_bytes(classes.dtype)
+
+
 def write_labels(classes: NDArray[Any]) -> tuple[dict[str, Any], NDArray[np.uint8]]:
     """Return a description for the header, and the bytes of labels that have a fixed width."""
     if classes.dtype.kind in "OT":

@@ -200,9 +200,9 @@ class Model:
     def __getstate__(self) -> dict[str, Any]:
         """The model file. Labels that it can't hold, or not with their type, go beside it."""
         from .file import dumps, pack_model
-        from .labels import has_portable_bytes
+        from .labels import survive_the_file
 
-        if self._classes is None or has_portable_bytes(self._classes.dtype):
+        if self._classes is None or survive_the_file(self._classes):
             return {"file": dumps(self)}
         positions = np.arange(len(self._classes))
         file = pack_model(self._forest, self._link, self._schema, positions)

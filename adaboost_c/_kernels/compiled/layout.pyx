@@ -261,7 +261,7 @@ cdef class Layout:
         cdef int32_t *features = <int32_t *> self.allocate(plan.n_trees, sizeof(int32_t))
         cdef int32_t node, usual, other
         cdef Py_ssize_t tree, lane = 4
-        cdef bint rising, was_rising = False
+        cdef bint full, rising, was_rising = False
         plan.quads, plan.quad_features = quads, features
         for tree in range(plan.n_trees):
             node = nodes[tree]
@@ -269,7 +269,8 @@ cdef class Layout:
                 self.add_leaf(&plan.quad_base, node)
                 continue
             rising = self.missing_left[node]
-            if lane == 4 or rising != was_rising or self.feature[node] != features[plan.n_quads - 1]:
+            full = lane == 4 or rising != was_rising
+            if full or self.feature[node] != features[plan.n_quads - 1]:
                 features[plan.n_quads], lane, was_rising = self.feature[node], 0, rising
                 plan.n_quads += 1
                 plan.n_rising += rising
