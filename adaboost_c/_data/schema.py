@@ -122,9 +122,10 @@ class Schema:
 
     def assemble(self, columns: Sequence[Column]) -> NDArray[Any]:
         """Encode one column per feature."""
-        return stack_columns([self._encode_column(j, column) for j, column in enumerate(columns)])
+        return stack_columns([self.encode_column(j, column) for j, column in enumerate(columns)])
 
-    def _encode_column(self, position: int, column: Column) -> NDArray[Any]:
+    def encode_column(self, position: int, column: Column) -> NDArray[Any]:
+        """One column as trees see it, if it holds what that feature held in training."""
         accepted = self._accepted.get(position, ("number",))
         codes = self._codes.get(position)
         if column.kind not in accepted:

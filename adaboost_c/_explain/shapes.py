@@ -43,7 +43,7 @@ class ShapeFunction:
         raw = read_vector(column, where, coded)
         if isinstance(raw, np.ndarray) and raw.ndim != 1:
             raise ValueError(f"A shape function takes one 1-D column, not shape {raw.shape}.")
-        x = self._schema._encode_column(self.feature, read_column(raw, where, coded))
+        x = self._schema.encode_column(self.feature, read_column(raw, where, coded))
         step = x if coded else np.searchsorted(self.thresholds, x.astype(np.float64))
         table = np.concatenate([self.values, self.missing[None]])
         return table[np.where(np.isnan(x), -1, step).astype(np.intp)]
