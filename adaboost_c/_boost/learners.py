@@ -73,9 +73,9 @@ class TreeLearner(Learner):
         min_rows = settings.min_samples_leaf
         if isinstance(min_rows, float):
             min_rows = math.ceil(min_rows * rows.size()[0])
-        rows.bind(
-            schema.n_categories, settings.max_bins, SplitRule(rule.criterion, min_rows, rule.limit)
-        )
+        depth = settings.max_depth or (settings.max_leaf_nodes or 2**20).bit_length()
+        split_rule = SplitRule(rule.criterion, min_rows, rule.limit, depth)
+        rows.bind(schema.n_categories, settings.max_bins, split_rule)
         self._grower = Grower(rows, settings, schema.n_features)
         #: New trees whose thresholds are still where the search left them.
         self._unsettled: list[Round] = []

@@ -99,6 +99,8 @@ class Bins:
     block_bins: NDArray[np.int32]
     #: (features,) ``block * LANES + lane``.
     feature_lane: NDArray[np.int32]
+    #: (features,) Whether binning finds each bin's true extent; else its cuts stand for it.
+    measured: NDArray[np.bool_]
     #: Whether the search also looks inside bins.
     exact: bool
 
@@ -113,7 +115,7 @@ class Columns:
     bins: Bins | None
     #: (blocks, rows, LANES)
     codes: NDArray[np.uint8]
-    #: (features, codes, 2): the least and the greatest value in each bin.
+    #: (features, codes, 2): limits on the values in each bin. Code 0 starts with NaN if it is used.
     extents: NDArray[np.float64]
 
 
@@ -141,6 +143,8 @@ class SplitRule:
     min_rows: int = 1
     #: SQUARES only: the largest size of a leaf's value.
     limit: float = 1.0
+    #: About how many levels the trees have, and so how much care their bins deserve.
+    depth: int = 1
 
     @property
     def counts_rows(self) -> bool:

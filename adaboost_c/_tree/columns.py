@@ -12,11 +12,14 @@ from .._kernels.buffers import BYTE_CODES, LANES, Bins, Columns
 from .._threads import Team
 
 #: Cells binned between two chances for Ctrl-C.
-CHUNK_CELLS = 2**22
+CHUNK_CELLS = 2**24
 
 
 def plan_bins(
-    inner_cuts: NDArray[np.float64], n_categories: NDArray[np.int32], exact: bool
+    inner_cuts: NDArray[np.float64],
+    n_categories: NDArray[np.int32],
+    exact: bool,
+    measured: Any = True,
 ) -> Bins:
     """Put features of one kind, and with about as many bins, in the same blocks."""
     n_cuts = np.where(n_categories, 0, np.count_nonzero(inner_cuts < np.inf, axis=1))
@@ -37,7 +40,7 @@ def plan_bins(
     lane_feature = np.full((start // LANES, LANES), -1, np.int32)
     lane_feature.ravel()[feature_lane] = np.arange(len(n_bins))
     block_bins = np.append(n_bins, 0)[lane_feature].max(axis=1).astype(np.int32)
-    return Bins(cuts, lane_feature, block_bins, feature_lane, exact)
+    return Bins(cuts, lane_feature, block_bins, feature_lane, np.full(len(cuts), measured), exact)
 
 
 def build_columns(
@@ -52,8 +55,13 @@ def build_columns(
     codes = np.zeros((len(bins.block_bins), len(source), LANES), np.uint8)
     extents = np.empty((*bins.cuts.shape, 2))
     extents[:, :, 0], extents[:, :, 1] = np.inf, -np.inf
+    assumed = ~bins.measured
+    extents[assumed, 1:, 0], extents[assumed, 1:, 1] = (
+        bins.cuts[assumed, :-1],
+        bins.cuts[assumed, 1:],
+    )
     columns = Columns(matrix, source, n_categories, bins, codes, extents)
-    bin_rows, step = _kernels.binning.bin_rows, max(512, CHUNK_CELLS // len(n_categories))
+    bin_rows, step = _kernels.binning.bin_rows, max(4096, CHUNK_CELLS // len(n_categories))
     for start in range(0, len(source), step):
         stop = min(start + step, len(source))
         if codes.size < 2**17:

@@ -12,6 +12,8 @@ from .tree import threshold_between
 QUANTILE_ROWS = 2**15
 #: Rows sampled for each bin of an exact search.
 ROWS_PER_CUT = 12
+#: From 0 for bins of equal weight to 1 for bins as wide as sqrt(p (1 - p)) at quantile p.
+TAPER = 0.6
 
 
 def spread_positions(total: int, count: int) -> NDArray[np.int64]:
@@ -27,34 +29,39 @@ def exact_codes(n_rows: int) -> int:
     return min(BYTE_CODES, max(16, 1 << (n_rows // 48).bit_length()))
 
 
-def search_cuts(sample: NDArray[Any], n_codes: int) -> NDArray[np.float64]:
-    """Cuts for an exact search, from a (features, rows) sample that is sorted in place.
+def search_cuts(sample: NDArray[Any], n_codes: int) -> tuple[NDArray[np.float64], NDArray[Any]]:
+    """Cuts for an exact search, and whether each feature has repeated values.
 
-    They decide only its speed. Bins narrow towards both ends, where a bound is loosest, and a
-    common value gets a bin of its own, which never needs a scan. Unused cuts are infinite.
+    ``sample`` is (features, rows), and is sorted in place. The cuts decide only the search's speed.
+    Bins narrow towards both ends, where a bound is loosest, and a common value gets a bin of its
+    own, which never needs a scan. Unused cuts are infinite.
     """
     sample.sort(axis=1)
     n_cuts = n_codes - 2
     rises = sample[:, 1:] > sample[:, :-1]
+    n_rises, n_values = rises.sum(axis=1), (sample == sample).sum(axis=1)
     cuts = np.full((len(sample), n_cuts), np.inf)
-    few = np.count_nonzero(rises, axis=1) <= n_cuts
-    if not few.all():
-        many = np.flatnonzero(~few)
+    if len(many := np.flatnonzero(n_rises > n_cuts - 2)):
         even = np.arange(1, n_cuts + 1) / (n_cuts + 1)
-        levels = 0.25 * even + 0.75 * np.square(np.sin(even * (np.pi / 2)))
-        n_values = np.count_nonzero(sample == sample, axis=1)[many, None]
-        picks = sample[many[:, None], (levels * n_values).astype(np.intp)].astype(np.float64)
+        levels = even + TAPER * (np.square(np.sin(even * (np.pi / 2))) - even)
+        places = (levels * n_values[many, None]).astype(np.intp)
+        picks = sample[many[:, None], places].astype(np.float64)
         again = picks[:, 1:] == picks[:, :-1]
         if again.any():
             picks[:, 1:][again] = np.nextafter(picks[:, 1:][again], -np.inf)
             picks[:, 2:][again[:, 1:] & again[:, :-1]] = np.inf
             picks.sort(axis=1)
-        cuts[many] = picks
-        rises[many] = False
-    features, places = np.divmod(np.flatnonzero(rises), max(1, rises.shape[1]))
-    ranks = np.arange(len(features)) - np.searchsorted(features, features)
-    cuts[features, ranks] = sample[features, places]
-    return cuts
+        cuts[many], rises[many] = picks, False
+    if len(few := np.flatnonzero((n_rises <= n_cuts - 2) & (n_values > 0))):
+        features, places = np.divmod(np.flatnonzero(rises), max(1, rises.shape[1]))
+        ranks = np.arange(len(features)) - np.searchsorted(features, features)
+        cuts[features, ranks] = sample[features, places]
+        # Values that the sample missed mustn't join the commonest, which is the median if any is.
+        median = sample[few, n_values[few] // 2].astype(np.float64)
+        cuts[few, -1] = np.nextafter(median, -np.inf)
+        cuts[few, -2] = np.where(median == sample[few, n_values[few] - 1], median, np.inf)
+        cuts[few] = np.sort(cuts[few], axis=1)
+    return cuts, n_rises < 0.97 * (n_values - 1)
 
 
 def quantile_thresholds(

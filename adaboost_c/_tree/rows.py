@@ -161,9 +161,10 @@ class LocalRows(Rows):
             matrix = coarsen(matrix, self._quantile_thresholds(n_categories, max_bins))
         if bins is None and isinstance(matrix, np.ndarray):
             n_codes = exact_codes(len(part.source))
-            rows = part.source[spread_positions(len(part.source), n_codes * ROWS_PER_CUT)]
-            cuts = search_cuts(np.ascontiguousarray(matrix[rows].T), n_codes)
-            bins = plan_bins(cuts, n_categories, exact=True)
+            n_sampled = n_codes * ROWS_PER_CUT * min(rule.depth, 8)
+            rows = part.source[spread_positions(len(part.source), n_sampled)]
+            cuts, has_ties = search_cuts(np.ascontiguousarray(matrix[rows].T), n_codes)
+            bins = plan_bins(cuts, n_categories, exact=True, measured=has_ties)
         part.bind(matrix, n_categories, bins, rule, self.team)
         self.table, self._rule = part.table, rule
         part.notes["search"] = None

@@ -1,6 +1,10 @@
-"""Adding rows to one block's histogram."""
+"""Adding rows to one block's histogram.
 
-from libc.stdint cimport int32_t, uint8_t, uint16_t
+Each row's codes are loaded a turn early. Hosts that disable speculative store bypass hold every
+load until earlier stores have their addresses, which otherwise halves the speed.
+"""
+
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch, use_avx2
@@ -12,11 +16,11 @@ cdef extern from *:
     ADA_WIDEN(ada_add_vectors)
     """
     void add_vectors_avx2 "ada_add_vectors_avx2"(void *addition) noexcept nogil
+    bint PY_BIG_ENDIAN
 
 cdef enum:
     AHEAD = 24  # rows between a prefetch and its use
     MOST_PENDING = 16384  # rounding grows with the number of terms in one sum
-    TILE = 1024
 
 
 cdef inline const uint8_t *block_codes(const Addition *a) noexcept nogil:
@@ -27,23 +31,37 @@ cdef inline Py_ssize_t plane_size(const Addition *a) noexcept nogil:
     return a.data.block_bins[a.block] * LANES
 
 
+cdef inline uint64_t row_codes(const uint8_t *codes, Py_ssize_t row) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, codes + row * LANES, LANES)
+    return word
+
+
+cdef inline size_t lane_start(uint64_t word, int lane) noexcept nogil:
+    """The first cell of the bin that this lane's code names."""
+    return (word >> 8 * (LANES - 1 - lane if PY_BIG_ENDIAN else lane) & 0xFF) * LANES
+
+
 cdef inline void add_lanes(
     const Addition *a, const double *values, Py_ssize_t step, bint packed, int lanes, double *plane
 ) noexcept nogil:
     cdef const uint8_t *codes = block_codes(a)
     cdef const int32_t *members = a.members
-    cdef const uint8_t *code
-    cdef Py_ssize_t count = a.count, i, row
+    cdef Py_ssize_t last = a.count - 1, row = members[0], next_row = members[min(1, last)], i
+    cdef uint64_t word, next_word = row_codes(codes, row)
     cdef double value
     cdef int lane
-    for i in range(count):
-        if i + AHEAD < count:
-            prefetch(codes + <Py_ssize_t>members[i + AHEAD] * LANES)
-        row = members[i]
-        code = codes + row * LANES
+    for i in range(last + 1):
+        word, next_word = next_word, row_codes(codes, next_row)
         value = values[(i if packed else row) * step]
+        row = next_row
+        if i + AHEAD <= last:
+            prefetch(codes + <Py_ssize_t>members[i + AHEAD] * LANES)
+            next_row = members[i + 2]
+        else:
+            next_row = members[min(i + 2, last)]
         for lane in range(lanes):
-            plane[<size_t>code[lane] * LANES + lane] += value
+            (plane + lane)[lane_start(word, lane)] += value
 
 
 cdef void add_scalars(
@@ -70,77 +88,75 @@ cdef void add_scalars(
 
 
 cdef inline void add_slice(
-    const Addition *a, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t offset, int size, int lanes
+    const double *values, double *pending, Py_ssize_t width, uint64_t word, int size, int lanes
 ) noexcept nogil:
-    """Add values[offset:offset + size] of these rows to every lane."""
-    cdef const uint8_t *codes = block_codes(a)
-    cdef const int32_t *members = a.members
-    cdef const double *values = a.values + offset
-    cdef double *pending = a.pending + offset * plane_size(a)
-    cdef Py_ssize_t width = a.rows.width, i, row
-    cdef bint packed = a.packed
-    cdef double held[4]
-    cdef double summed[4]
+    cdef double held[16]
     cdef double *cell
     cdef int lane, j
-    for i in range(start, stop):
-        row = members[i]
+    for j in range(size):
+        held[j] = values[j]
+    for lane in range(lanes):
+        cell = pending + (lane_start(word, lane) + lane) * width
         for j in range(size):
-            held[j] = values[(i if packed else row) * width + j]
-        for lane in range(lanes):
-            cell = pending + (<size_t>codes[row * LANES + lane] * LANES + lane) * size
-            for j in range(size):
-                summed[j] = cell[j] + held[j]
-            for j in range(size):
-                cell[j] = summed[j]
+            cell[j] += held[j]
 
 
-cdef inline int slice_size(Py_ssize_t remaining) noexcept nogil:
-    return 4 if remaining >= 4 else 2 if remaining >= 2 else 1
+cdef inline void add_wide_rows(const Addition *a, Py_ssize_t width, int lanes) noexcept nogil:
+    cdef const uint8_t *codes = block_codes(a)
+    cdef const int32_t *members = a.members
+    cdef Py_ssize_t last = a.count - 1, row = members[0], next_row = members[min(1, last)], i, j
+    cdef uint64_t word, next_word = row_codes(codes, row)
+    cdef const double *values
+    cdef const double *all_values = a.values
+    cdef double *pending = a.pending
+    cdef bint packed = a.packed
+    for i in range(last + 1):
+        word, next_word = next_word, row_codes(codes, next_row)
+        values = all_values + (i if packed else row) * width
+        row, next_row, j = next_row, members[min(i + 2, last)], 0
+        prefetch(codes + <Py_ssize_t>members[min(i + AHEAD, last)] * LANES)
+        while j + 16 <= width:
+            add_slice(values + j, pending + j, width, word, 16, lanes)
+            j += 16
+        if width & 8:
+            add_slice(values + j, pending + j, width, word, 8, lanes)
+        if width & 4:
+            add_slice(values + (width & ~7), pending + (width & ~7), width, word, 4, lanes)
+        if width & 2:
+            add_slice(values + (width & ~3), pending + (width & ~3), width, word, 2, lanes)
+        if width & 1:
+            add_slice(values + width - 1, pending + width - 1, width, word, 1, lanes)
 
 
 cdef inline void add_vectors "ada_add_vectors"(void *addition) noexcept nogil:
-    """Rows of several values: each slice of them has pending cells of its own, kept together."""
+    """Rows of several values, whose pending cells lie side by side."""
     cdef const Addition *a = <const Addition *>addition
     cdef bint few = a.data.lane_feature[a.block * LANES + 2] < 0
-    cdef Py_ssize_t start = 0, stop, offset
-    cdef int size
-    while start < a.count:
-        stop = min(a.count, start + TILE)
-        offset = 0
-        while offset < a.rows.width:
-            size = slice_size(a.rows.width - offset)
-            if size == 4 and few:
-                add_slice(a, start, stop, offset, 4, 2)
-            elif size == 4:
-                add_slice(a, start, stop, offset, 4, LANES)
-            elif size == 2 and few:
-                add_slice(a, start, stop, offset, 2, 2)
-            elif size == 2:
-                add_slice(a, start, stop, offset, 2, LANES)
-            else:
-                add_slice(a, start, stop, offset, 1, LANES)
-            offset += size
-        start = stop
+    if a.rows.width == 2 and few:
+        add_wide_rows(a, 2, 2)
+    elif a.rows.width == 2:
+        add_wide_rows(a, 2, LANES)
+    elif few:
+        add_wide_rows(a, a.rows.width, 2)
+    else:
+        add_wide_rows(a, a.rows.width, LANES)
 
 
 cdef void flush(Addition *a) noexcept nogil:
     """Move the pending sums to their channels' planes."""
-    cdef Py_ssize_t cells = plane_size(a), offset = 0, i
-    cdef const double *pending
+    cdef Py_ssize_t cells = plane_size(a), width = a.rows.width, start = 0, stop, i, j
+    cdef const double *pending = a.pending
     cdef double *plane
-    cdef int size, j
     if a.n_pending == 0:
         return
-    while offset < a.rows.width:
-        size = slice_size(a.rows.width - offset)
-        for j in range(size):
-            plane = a.planes + a.channels[offset + j] * cells
-            pending = a.pending + offset * cells + j
-            for i in range(cells):
-                plane[i] += pending[i * size]
-        offset += size
-    memset(a.pending, 0, cells * a.rows.width * sizeof(double))
+    while start < cells:
+        stop = cells if width == 1 else min(cells, start + 64)  # which stay in cache
+        for j in range(width):
+            plane = a.planes + a.channels[j] * cells
+            for i in range(start, stop):
+                plane[i] += pending[i * width + j]
+        memset(a.pending + start * width, 0, (stop - start) * width * sizeof(double))
+        start = stop
     a.n_pending = 0
 
 
@@ -148,7 +164,7 @@ cdef void add_run(Addition *a) noexcept nogil:
     """Add a run of rows of one group. Flush after the last."""
     cdef const int32_t *channels = channels_of(a.rows, a.members[0])
     cdef int width = a.rows.width, j
-    cdef bint short_run = a.count <= 2 * a.data.block_bins[a.block]
+    cdef bint short_run = a.count <= (512 if width == 1 else a.data.block_bins[a.block])
     if short_run or width > 1 and has_wide_codes(a.data, a.data.lane_feature[a.block * LANES]):
         for j in range(width):
             add_scalars(a, a.values + j, width, a.planes + channels[j] * plane_size(a))

@@ -1,15 +1,24 @@
 """Values to bin codes."""
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
+from libc.math cimport INFINITY, NAN
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
-from .state cimport LANES, Data, dense_value, has_wide_codes, read_cell
+from .state cimport LANES, Data, bits_of, dense_value, has_wide_codes, read_cell
 
 cdef enum:
     TILE = 512  # rows that stay in cache while each feature is read from them
+    BLOCKS = 8  # read from one tile
     ABREAST = 8  # searches in flight, to hide their latency
+    SLOTS = 2048  # equal steps of a feature's range, each with the first cut that it can reach
+
+cdef struct Guide:
+    double start, scale  # a scale of 0 means that the slots are not used
+    size_t first_step
+    bint measures
+    uint8_t cuts_below[SLOTS]
 
 
 cdef void *address_of(object array) except? NULL:
@@ -42,6 +51,7 @@ cdef int view_columns(object columns, Data *data) except -1:
     data.n_codes = bins.cuts.shape[1]
     data.codes = <uint8_t *>address_of(columns.codes)
     data.extents = <double *>address_of(columns.extents)
+    data.measured = <const uint8_t *>address_of(bins.measured)
     data.cuts = <const double *>address_of(bins.cuts)
     data.lane_feature = <const int32_t *>address_of(bins.lane_feature)
     data.block_bins = <const int32_t *>address_of(bins.block_bins)
@@ -49,39 +59,78 @@ cdef int view_columns(object columns, Data *data) except -1:
     return 0
 
 
+cdef inline int32_t slot_of(double x, double start, double scale) noexcept nogil:
+    cdef double slot = (x - start) * scale
+    slot = slot if slot > 0 else 0
+    return <int32_t>(slot if slot < SLOTS - 1 else SLOTS - 1)
+
+
+cdef void plan_search(const Data *data, int feature, bint slots, Guide *guide) noexcept nogil:
+    cdef const double *cuts = data.cuts + <Py_ssize_t>feature * data.n_codes
+    cdef int n_cuts = 0, cut = 0, crowd = 0, slot, first
+    cdef double scale
+    while cuts[n_cuts + 1] < INFINITY:
+        n_cuts += 1
+    guide.start, guide.scale, guide.first_step = cuts[1], 0, data.n_codes // 2
+    guide.measures = data.measured[feature]
+    scale = SLOTS / (cuts[n_cuts] - cuts[1]) if slots and n_cuts > 8 else 0
+    if 0 < scale < INFINITY:
+        guide.scale = scale
+        for slot in range(SLOTS):
+            first = guide.cuts_below[slot] = cut
+            while cut < n_cuts and slot_of(cuts[cut + 1], guide.start, scale) == slot:
+                cut += 1
+            crowd = max(crowd, cut - first)
+    while guide.first_step > <size_t>(crowd if guide.scale else n_cuts):
+        guide.first_step //= 2
+    # A search may not step past the last cut.
+    for slot in range(SLOTS if guide.scale else 0):
+        guide.cuts_below[slot] = min(guide.cuts_below[slot], data.n_codes - 2 * guide.first_step)
+
+
 cdef void bin_numbers(
-    const Data *data, int feature, const Py_ssize_t *offsets, int count, uint8_t *codes
+    const Data *data, int feature, const Guide *guide, const Py_ssize_t *offsets, int count,
+    uint8_t *codes,
 ) noexcept nogil:
     cdef const char *column = data.cells + feature * data.column_stride
     cdef const double *cuts = data.cuts + <Py_ssize_t>feature * data.n_codes
     cdef double *extents = data.extents + <Py_ssize_t>feature * data.n_codes * 2
     cdef double values[TILE]
+    cdef int32_t slots[TILE]
+    cdef uint8_t found[TILE]
     cdef size_t below[ABREAST]
-    cdef size_t step, first_step = data.n_codes // 2, code
+    cdef size_t padded = (count + ABREAST - 1) // ABREAST * ABREAST, start = 0, step, code, i
+    cdef size_t first_step = guide.first_step
+    cdef double x, low = guide.start, scale = guide.scale
     cdef bint is_double = data.is_double
-    cdef int start = 0, i
-    cdef double x
-    while first_step and cuts[first_step] == INFINITY:
-        first_step //= 2
-    for i in range((count + ABREAST - 1) // ABREAST * ABREAST):
+    cdef uint64_t gaps = 0
+    for i in range(padded):
         values[i] = read_cell(column + offsets[i], is_double)
-    while start < count:
+    for i in range(padded if scale else 0):
+        slots[i] = slot_of(values[i], low, scale)
+    for i in range(padded):
+        gaps |= (bits_of(values[i]) & 0x7FFFFFFFFFFFFFFFULL) + 0x000FFFFFFFFFFFFFULL
+    while start < padded:
         for i in range(ABREAST):
-            below[i] = 0
+            below[i] = guide.cuts_below[slots[start + i]] if scale else 0
         step = first_step
         while step:
             for i in range(ABREAST):
                 code = below[i] + step
                 below[i] = code if values[start + i] > cuts[code] else below[i]
             step //= 2
-        for i in range(min(<int>ABREAST, count - start)):
-            x = values[start + i]
-            code = below[i] + (x == x)
-            codes[(start + i) * LANES] = <uint8_t>code
-            # A NaN leaves code 0 with itself as its least value, which marks missing values.
-            extents[2 * code] = extents[2 * code] if extents[2 * code] < x else x
-            extents[2 * code + 1] = extents[2 * code + 1] if extents[2 * code + 1] > x else x
+        for i in range(ABREAST):
+            found[start + i] = codes[min(start + i, <size_t>count - 1) * LANES] = below[i] + 1
         start += ABREAST
+    for i in range(count if gaps >> 63 else 0):
+        found[i] = codes[i * LANES] = found[i] * (values[i] == values[i])
+        extents[0] = NAN  # which marks a feature with missing values
+    for i in range(count if guide.measures else 0):
+        x, code = values[i], found[i]
+        if x < extents[2 * code]:
+            extents[2 * code] = x
+        if x > extents[2 * code + 1]:
+            extents[2 * code + 1] = x
 
 
 cdef void bin_categories(
@@ -103,24 +152,33 @@ def bin_rows(columns, Py_ssize_t start, Py_ssize_t stop, int part, int parts):
     """Fill the codes and widen the extents for these rows, in one part of the blocks."""
     cdef Data data
     cdef Py_ssize_t offsets[TILE]
-    cdef int count, block, lane, feature, i
+    cdef Py_ssize_t first
+    cdef int count, block, lane, feature, i, first_block = part
     cdef uint8_t *codes
     view_columns(columns, &data)
+    cdef Guide *guides = <Guide *>malloc(BLOCKS * LANES * sizeof(Guide))
+    cdef Guide *guide
+    if guides == NULL:
+        raise MemoryError()
     with nogil:
-        while start < stop:
-            count = <int>min(<Py_ssize_t>TILE, stop - start)
-            for i in range(TILE):
-                offsets[i] = data.source[start + min(i, count - 1)] * data.row_stride
-            block = part
-            while block < data.n_blocks:
-                for lane in range(LANES):
-                    feature = data.lane_feature[block * LANES + lane]
-                    codes = data.codes + (block * data.n_rows + start) * LANES + lane
-                    if feature < 0:
+        while first_block < data.n_blocks:
+            first = start
+            while first < stop:
+                count = <int>min(<Py_ssize_t>TILE, stop - first)
+                for i in range(TILE):
+                    offsets[i] = data.source[first + min(i, count - 1)] * data.row_stride
+                for i in range(BLOCKS * LANES):
+                    block, lane, guide = first_block + i // LANES * parts, i % LANES, guides + i
+                    if block >= data.n_blocks:
                         break
-                    if data.n_categories[feature]:
-                        bin_categories(&data, feature, start, count, codes)
-                    else:
-                        bin_numbers(&data, feature, offsets, count, codes)
-                block += parts
-            start += count
+                    feature = data.lane_feature[block * LANES + lane]
+                    codes = data.codes + (block * data.n_rows + first) * LANES + lane
+                    if feature >= 0 and data.n_categories[feature]:
+                        bin_categories(&data, feature, first, count, codes)
+                    elif feature >= 0:
+                        if first == start:
+                            plan_search(&data, feature, stop - start > SLOTS, guide)
+                        bin_numbers(&data, feature, guide, offsets, count, codes)
+                first += count
+            first_block += BLOCKS * parts
+    free(guides)

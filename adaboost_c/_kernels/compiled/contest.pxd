@@ -7,7 +7,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 
 from .gain cimport Sweep, Target, evaluate
-from .state cimport LANES, Buffer, Data, Rows, append, reserve
+from .state cimport LANES, Buffer, Data, Rows, aligned, append, reserve
 
 cdef enum:
     MOST_TARGETS = 256  # nodes searched at once
@@ -27,6 +27,7 @@ cdef struct Worker:
     const Data *data
     const Rows *rows
     const Target *targets
+    double *straight_until  # per feature and code, if the target is a whole root of two classes
     double best[MOST_TARGETS]
     Buffer contenders, bits, bins
     Buffer histograms, coarse, fine, entries, run, members, sums, categories, tallies
@@ -57,7 +58,7 @@ cdef inline int lay_out(
     """Point a sweep at room for up to `count` splits."""
     s.target, s.count, s.stride = t, count, stride
     s.pitch = (count + 3 * LANES - 1) // LANES * LANES
-    s.gain = <double *>reserve(buffer, (t.n_planes + 5) * s.pitch * sizeof(double))
+    s.gain = aligned(<double *>reserve(buffer, (t.n_planes + 5) * s.pitch * sizeof(double) + 64))
     s.bound = s.gain + s.pitch
     s.weight = s.bound + s.pitch
     s.left_score = s.weight + s.pitch

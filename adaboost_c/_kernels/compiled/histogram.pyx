@@ -19,6 +19,7 @@ from .state cimport (
     Buffer,
     Data,
     Rows,
+    aligned,
     append,
     reserve,
     span_of,
@@ -231,7 +232,7 @@ cdef class Histograms:
         cdef double *out
         cdef double scale
         cdef Addition a
-        reserve(scratch, self.most_cells * (2 * self.n_planes + rows.width) * sizeof(double))
+        reserve(scratch, self.most_cells * (2 * self.n_planes + rows.width) * sizeof(double) + 64)
         a.planes = self.place(node, block, scratch)
         if method == READY:
             return a.planes
@@ -256,7 +257,7 @@ cdef class Histograms:
         if method == SUBTRACT:
             return a.planes
         a.data, a.rows, a.block = &self.partition.data, rows, block
-        a.pending = <double *>scratch.data + 2 * self.most_cells * self.n_planes
+        a.pending = aligned(<double *>scratch.data + 2 * self.most_cells * self.n_planes)
         a.channels, a.n_pending, a.packed = NULL, 0, method == UPDATE
         for stripe in range(rows.n_stripes):
             if method == UPDATE:
@@ -282,7 +283,7 @@ cdef class Histograms:
         cdef const double *planes
         cdef Py_ssize_t cells, start, i
         cdef int block, turn, node, plane
-        if (out.shape[0], out.shape[1]) != (last - first, self.size):
+        if out.shape[0] != last - first or out.shape[1] != self.size:
             raise ValueError("out needs a row per node and a column per cell.")
         cdef bint *wanted = <bint *>calloc(last - first, sizeof(bint))
         if wanted == NULL:

@@ -1,11 +1,12 @@
 """Which rows are in which node, and the nodes' statistics."""
 
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memchr, memcpy, memset
 
 from .binning cimport address_of, view_columns
+from .cpu cimport prefetch
 from .state cimport (
     BYTE_CODES,
     LANES,
@@ -15,6 +16,7 @@ from .state cimport (
     channels_of,
     codes_of,
     cut_of,
+    dense_cell,
     dense_value,
     extent_of,
     has_wide_codes,
@@ -23,13 +25,27 @@ from .state cimport (
     sparse_value,
 )
 
+cdef extern from "Python.h":
+    bint PY_BIG_ENDIAN
+
 cdef enum:
     LEFT = 0
     RIGHT = 1
+    TILE = 512
     LOOK = 2  # the code doesn't settle it: read the value
     BATCH = 64  # nodes divided between two merges of their sums
 
 cdef double WORTH_THREADS = 4e5  # nanoseconds
+
+# For each byte of sides: the places of its left rows, then those of its right rows; and how many
+# go right.
+cdef int32_t places[256][2][8]
+cdef uint8_t n_set[256]
+for pattern in range(256):
+    n_set[pattern] = pattern.bit_count()
+    for goes_right in range(2):
+        chosen = [place for place in range(8) if pattern >> place & 1 == goes_right]
+        places[pattern][goes_right] = (chosen + [0] * 8)[:8]
 
 
 cdef inline bint has_bit(const uint32_t *bits, Py_ssize_t code) noexcept nogil:
@@ -79,44 +95,111 @@ cdef inline size_t side_of(
     return RIGHT
 
 
+cdef void read_sides(
+    const Data *data,
+    const Node *node,
+    const uint32_t *bits,
+    const uint8_t *by_code,
+    const int32_t *members,
+    Py_ssize_t count,
+    double *neighbours,
+    int64_t *cursor,
+    uint8_t *sides,
+) noexcept nogil:
+    cdef int feature = node.feature, n_categories = data.n_categories[feature]
+    cdef const uint8_t *codes
+    cdef const uint8_t *look = sides
+    cdef Py_ssize_t i
+    cdef double x
+    if by_code == NULL:
+        for i in range(count):
+            if data.indptr != NULL:
+                x = sparse_value(data, feature, members[i], cursor)
+            else:
+                x = dense_value(data, feature, members[i])
+            sides[i] = side_of(x, node, bits, n_categories, neighbours)
+        return
+    codes = codes_of(data, feature)
+    if members[count - 1] - members[0] == count - 1:
+        codes += <Py_ssize_t>members[0] * LANES
+        for i in range(count):
+            sides[i] = by_code[codes[i * LANES]]
+    else:
+        for i in range(count):
+            sides[i] = by_code[codes[<Py_ssize_t>members[i] * LANES]]
+    # Finding them all first lets their cache misses overlap.
+    cdef int32_t unsure[TILE]
+    cdef Py_ssize_t n_unsure = 0
+    while True:
+        look = <const uint8_t *>memchr(look, LOOK, sides + count - look)
+        if look == NULL:
+            break
+        unsure[n_unsure] = <int32_t>(look - sides)
+        prefetch(dense_cell(data, feature, members[look - sides]))
+        n_unsure += 1
+        look += 1
+    for i in range(n_unsure):
+        x = dense_value(data, feature, members[unsure[i]])
+        sides[unsure[i]] = side_of(x, node, bits, 0, neighbours)
+
+
+cdef inline Py_ssize_t deal(
+    const int32_t *members, const uint8_t *sides, Py_ssize_t count, int32_t *left, int32_t *right
+) noexcept nogil:
+    """Copy rows to their sides, in order, and return how many go right. `left` may trail
+    `members` in the same array."""
+    cdef bint in_a_row = members[count - 1] - members[0] == count - 1
+    cdef uint8_t patterns[TILE]
+    cdef int32_t group[8]
+    cdef const int32_t *order
+    cdef Py_ssize_t n_groups = count // 8, n_right = 0, i, j
+    cdef int32_t row
+    cdef uint64_t word
+    cdef size_t n_more
+    for i in range(n_groups):
+        memcpy(&word, sides + 8 * i, 8)
+        patterns[i] = word * (0x8040201008040201ULL if PY_BIG_ENDIAN else 0x0102040810204080ULL) >> 56
+    for i in range(n_groups):
+        order, n_more, row = places[patterns[i]][0], n_set[patterns[i]], members[8 * i]
+        if in_a_row:
+            for j in range(8):
+                group[j] = row + order[8 + j]
+            memcpy(right + n_right, group, 32)
+            for j in range(8):
+                group[j] = row + order[j]
+        else:
+            for j in range(8):
+                right[n_right + j] = members[8 * i + order[8 + j]]
+            for j in range(8):
+                group[j] = members[8 * i + order[j]]
+        memcpy(left + 8 * i - n_right, group, 32)
+        n_right += n_more
+    for i in range(8 * n_groups, count):
+        row = members[i]
+        left[i - n_right] = right[n_right] = row
+        n_right += sides[i]
+    return n_right
+
+
 cdef Py_ssize_t divide_run(
     const Data *data,
     const Node *node,
     const uint32_t *bits,
-    const uint8_t *sides,
+    const uint8_t *by_code,
     int32_t *members,
     Py_ssize_t count,
     int32_t *spare,
     double *neighbours,
 ) noexcept nogil:
     """Put the rows that go left first, keeping their order. Return how many they are."""
-    cdef int feature = node.feature, n_categories = data.n_categories[feature]
-    cdef const uint8_t *codes
-    cdef Py_ssize_t i, row, n_right = 0
-    cdef int64_t cursor
-    cdef size_t side
-    cdef double x
-    if sides != NULL:
-        codes = codes_of(data, feature)
-        for i in range(count):
-            row = members[i]
-            side = sides[codes[row * LANES]]
-            if side == LOOK:
-                side = side_of(dense_value(data, feature, row), node, bits, 0, neighbours)
-            members[i - n_right] = <int32_t>row
-            spare[n_right] = <int32_t>row
-            n_right += side
-    else:
-        cursor = data.indptr[feature] if data.indptr != NULL else 0
-        for i in range(count):
-            row = members[i]
-            if data.indptr != NULL:
-                x = sparse_value(data, feature, row, &cursor)
-            else:
-                x = dense_value(data, feature, row)
-            members[i - n_right] = <int32_t>row
-            spare[n_right] = <int32_t>row
-            n_right += side_of(x, node, bits, n_categories, neighbours)
+    cdef int64_t cursor = data.indptr[node.feature] if data.indptr != NULL else 0
+    cdef Py_ssize_t start = 0, n_right = 0, size
+    cdef uint8_t sides[TILE]
+    while start < count:
+        size = min(count - start, <Py_ssize_t>TILE)
+        read_sides(data, node, bits, by_code, members + start, size, neighbours, &cursor, sides)
+        n_right += deal(members + start, sides, size, members + start - n_right, spare + n_right)
+        start += size
     memcpy(members + count - n_right, spare, n_right * sizeof(int32_t))
     return count - n_right
 
@@ -293,6 +376,7 @@ cdef class Partition:
             rows.values = <double *>address_of(values)
             self.bound_values = values
             self.root_state = STALE
+            rows.wear += 1
             self.is_summed = False
         self.trees += 1
         self.table.count = 1

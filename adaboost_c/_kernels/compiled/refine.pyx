@@ -1,6 +1,6 @@
 """Looking inside the bins whose bound reaches the best gain, which makes the search exact."""
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport malloc
 from libc.string cimport memcpy, memset
 
@@ -9,7 +9,16 @@ from .cpu cimport prefetch
 from .gain cimport Target
 from .scan cimport ROW, Run, gather_members, mark_run, scan_run
 from .sorting cimport Entry, key_of, sort_entries
-from .state cimport BYTE_CODES, LANES, Data, codes_of, dense_value, out_of_memory, reserve
+from .state cimport (
+    BYTE_CODES,
+    LANES,
+    Data,
+    codes_of,
+    dense_cell,
+    dense_value,
+    out_of_memory,
+    reserve,
+)
 from .sweep cimport OpenBin
 
 cdef enum:
@@ -27,20 +36,34 @@ cdef Order *order_by_bin(const Data *data, int feature) except NULL nogil:
     cdef Order *order = <Order *>malloc(sizeof(Order) + data.n_rows * sizeof(uint32_t))
     cdef const uint8_t *codes = codes_of(data, feature)
     cdef uint32_t ends[BYTE_CODES]
-    cdef Py_ssize_t row, n_rows = data.n_rows
-    cdef int code
+    cdef size_t found[8]
+    cdef Py_ssize_t row, group, n_rows = data.n_rows
+    cdef int code, j
     if order == NULL:
         out_of_memory()
         return NULL
     cdef uint32_t *rows = order.rows
     memset(order, 0, sizeof(Order))
     memset(ends, 0, sizeof(ends))
-    for row in range(n_rows):
+    for group in range(n_rows // 8):  # eight loads before any store, which would stall them
+        for j in range(8):
+            found[j] = codes[(8 * group + j) * LANES]
+        for j in range(8):
+            ends[found[j]] += 1
+    for row in range(n_rows // 8 * 8, n_rows):
         ends[codes[row * LANES]] += 1
     for code in range(BYTE_CODES):
         order.start[code + 1] = order.start[code] + ends[code]
         ends[code] = order.start[code]
-    for row in range(n_rows):
+    for group in range(n_rows // 8):
+        for j in range(8):
+            found[j] = codes[(8 * group + j) * LANES]
+        for j in range(8):
+            ends[found[j]] += 1
+            found[j] = ends[found[j]] - 1
+        for j in range(8):
+            rows[found[j]] = <uint32_t>(8 * group + j)
+    for row in range(n_rows // 8 * 8, n_rows):
         code = codes[row * LANES]
         rows[ends[code]] = <uint32_t>row
         ends[code] += 1
@@ -49,13 +72,12 @@ cdef Order *order_by_bin(const Data *data, int feature) except NULL nogil:
 
 cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) except -1 nogil:
     cdef const Data *data = w.data
-    cdef const char *column = data.cells + feature * data.column_stride
     cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
     cdef Py_ssize_t i
     for i in range(count):
         if i + 2 * AHEAD < count:
             prefetch(data.source + rows[i + 2 * AHEAD])
-            prefetch(column + data.source[rows[i + AHEAD]] * data.row_stride)
+            prefetch(dense_cell(data, feature, rows[i + AHEAD]))
         entries[i].key, entries[i].row = key_of(dense_value(data, feature, rows[i])), rows[i]
     sort_entries(entries, count)
     mark_run(entries, count, rows)
@@ -66,14 +88,19 @@ cdef Py_ssize_t sift(
     const uint32_t *rows, Py_ssize_t count, const int32_t *target_of, int32_t target, uint32_t *out
 ) noexcept nogil:
     """Keep one target's rows from out[1] on. Each inherits the marks of those dropped after it."""
-    cdef Py_ssize_t i, kept = 0
+    cdef Py_ssize_t i, start = 0, size, kept = 0
     cdef uint32_t last = 0, row, keep
-    for i in range(count):
-        row = rows[i]
-        keep = target_of[row & ROW] == target
-        last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
-        kept += keep
-        out[kept] = last
+    cdef uint64_t mask
+    while start < count:
+        size, mask = min(count - start, 64), 0
+        for i in range(size):
+            mask |= <uint64_t>(target_of[rows[start + i] & ROW] == target) << i
+        for i in range(size):
+            row, keep = rows[start + i], mask >> i & 1
+            last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
+            kept += keep
+            out[kept] = last
+        start += size
     return kept
 
 
@@ -92,10 +119,11 @@ cdef int refine_bins(
     cdef const int32_t *members
     cdef uint32_t *rows
     cdef uint32_t *chosen = NULL
-    cdef Py_ssize_t b, i, count, n_chosen = 0
+    cdef Py_ssize_t b, i, count, cell, n_chosen = 0
     cdef OpenBin *found
     cdef Run run
-    run.target, run.feature = t, feature
+    cdef double bend
+    run.target, run.feature, run.bend = t, feature, &bend if w.straight_until != NULL else NULL
     run.left = <double *>reserve(&w.sums, t.n_planes * sizeof(double))
     if not ordered:
         count = w.rows.nodes[t.node].n_rows
@@ -132,10 +160,12 @@ cdef int refine_bins(
                 codes[<size_t>(rows[count] & ROW) * LANES] == found.code
             ):
                 count += 1
-        # The split after the last row is the bin's edge, which the sweep has tried.
         if count > 1:
             run.missing, run.missing_left = found.missing, found.missing_left
-            run.rows, run.count = rows, count - 1
+            run.rows, run.count, bend = rows, count, 1
             memcpy(run.left, found + 1, t.n_planes * sizeof(double))
             scan_run(w, &run, False)
+            if run.bend != NULL:
+                cell = <Py_ssize_t>feature * w.data.n_codes + found.code
+                w.straight_until[cell] = w.rows.wear + 1 - bend
     return 0

@@ -4,9 +4,11 @@ Most rows of a class share one factor. The others are recorded, so that the root
 be scaled and corrected instead of rebuilt.
 """
 
+from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport free, malloc
 
+from .binning cimport address_of
 from .partition cimport CURRENT, SCALED, STALE, Partition
 from .state cimport Rows, channels_of, reserve, span_of
 
@@ -24,31 +26,55 @@ cdef inline double scale_run(
     int32_t *n_changed,
 ) noexcept nogil:
     """Reweight rows of one value each; return their new sum."""
-    cdef Py_ssize_t i, row, n = n_changed[0]
-    cdef double old, new, total = 0, other = 0
-    if recording and factor != scale:
-        for i in range(count):
-            row = members[i]
-            old = values[row]
-            new = values[row] = max(old * factor, floor)
-            changed_rows[n] = <int32_t>row
-            changes[n] = new - old * scale
-            n += 1
-            total, other = other, total + new
-    else:
-        for i in range(count):
-            row = members[i]
-            new = values[row] * factor
-            if new < floor:
-                if recording:
-                    changed_rows[n] = <int32_t>row
-                    changes[n] = floor - new
-                    n += 1
-                new = floor
-            values[row] = new
-            total, other = other, total + new
+    cdef Py_ssize_t i = 0, j, size, n = n_changed[0]
+    cdef bint all_change = recording and factor != scale
+    cdef Py_ssize_t rows[4]
+    cdef double old[4]
+    cdef double totals[4]
+    cdef double new
+    totals[0] = totals[1] = totals[2] = totals[3] = 0
+    while i < count:
+        size = min(count - i, 4)
+        # Loading four rows before storing any keeps the stores from stalling the loads.
+        if size == 4:
+            for j in range(4):
+                rows[j] = members[i + j]
+                old[j] = values[rows[j]]
+            if min(min(old[0], old[1]), min(old[2], old[3])) * factor >= floor:
+                for j in range(4):
+                    values[rows[j]] = new = old[j] * factor
+                    totals[j] += new
+                    if all_change:
+                        changed_rows[n + j], changes[n + j] = <int32_t>rows[j], new - old[j] * scale
+                n += 4 * all_change
+                i += 4
+                continue
+        for j in range(i, i + size):
+            new = max(values[members[j]] * factor, floor)
+            if recording and new != values[members[j]] * scale:
+                changed_rows[n], changes[n] = members[j], new - values[members[j]] * scale
+                n += 1
+            values[members[j]] = new
+            totals[0] += new
+        i += size
     n_changed[0] = <int32_t>n
-    return total + other
+    return (totals[0] + totals[1]) + (totals[2] + totals[3])
+
+
+cdef double wear_of(const double *factors, Py_ssize_t n_leaves) noexcept nogil:
+    """Factors within a ratio r move any share of a class's weight by at most log(r) / 4.
+
+    The floor acts as a factor between the leaf's and 1.
+    """
+    cdef double wear = 0, least, greatest
+    cdef Py_ssize_t channel, leaf
+    for channel in range(2):
+        least = greatest = 1
+        for leaf in range(n_leaves):
+            least = min(least, factors[2 * leaf + channel])
+            greatest = max(greatest, factors[2 * leaf + channel])
+        wear += log(greatest / least) / 4 if greatest < 50 * least else 1
+    return wear
 
 
 cdef class Reweighter:
@@ -71,7 +97,7 @@ cdef class Reweighter:
         free(self.n_changed)
         free(self.leaves.data)
 
-    def reweight(self, const double[:, ::1] factors, double floor):
+    def reweight(self, factors, double floor):
         """Multiply each value by factors[leaf, channel], and raise nonzero ones to ``floor``."""
         cdef Partition partition = self.partition
         cdef int count = partition.table.count, node
@@ -81,11 +107,13 @@ cdef class Reweighter:
             if partition.rows.nodes[node].left == 0:
                 leaves[self.n_leaves] = node
                 self.n_leaves += 1
-        if (factors.shape[0], factors.shape[1]) != (self.n_leaves, partition.rows.n_channels):
+        if len(factors) != self.n_leaves or factors.size != self.n_leaves * partition.rows.n_channels:
             raise ValueError("factors needs a row per leaf and a column per channel.")
-        self.factors, self.floor = &factors[0, 0], floor
+        self.factors, self.floor = <const double *>address_of(factors), floor
         self.recording = partition.root_state == CURRENT
         self.choose_scale()
+        if partition.rows.second_group >= 0:
+            partition.rows.wear += wear_of(self.factors, self.n_leaves)
         partition.run(self._reweight_part, partition.data.n_rows * (1.0 + partition.rows.width))
         partition.root_state = SCALED if self.recording else STALE
 

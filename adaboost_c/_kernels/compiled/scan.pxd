@@ -16,6 +16,7 @@ cdef struct Run:
     double *left  # per plane, the sums before the run; the scan adds the run to them
     const uint32_t *rows
     Py_ssize_t count
+    double *bend  # unless NULL, a long run of two classes leaves its bend here
 
 
 cdef void mark_run(const Entry *entries, Py_ssize_t count, uint32_t *rows) noexcept nogil

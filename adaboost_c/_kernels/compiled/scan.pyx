@@ -1,6 +1,6 @@
 """Trying every threshold along a run of sorted rows."""
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .contest cimport (
@@ -21,10 +21,12 @@ from .state cimport (
     LANES,
     Data,
     Rows,
+    bits_of,
     channels_of,
     codes_of,
     cut_of,
     dense_value,
+    from_bits,
     reserve,
     span_of,
     sparse_value,
@@ -32,7 +34,7 @@ from .state cimport (
 
 cdef enum:
     CHUNK = 16  # rows that are bounded together before any is tried alone
-    WINDOW = 256  # chunks bounded at once
+    MOST_CHUNKS = 1024
     SHORT = 48
 
 
@@ -61,27 +63,40 @@ cdef inline void add_rows(
 ) noexcept nogil:
     cdef const double *values = all_rows.values
     cdef const int32_t *channels
+    cdef const uint16_t *group = all_rows.group
     cdef Py_ssize_t second = all_rows.second_group, width = all_rows.width, i, j, row
+    cdef Py_ssize_t planes[4]
     cdef double a = 0, b = 0, value, in_second
+    cdef int k
     if second >= 0 and t.n_channels == 2:
         for i in range(count):
             row = rows[i] & ROW
             value = values[row]
-            in_second = value * <int>(row >= second)
+            in_second = from_bits(bits_of(value) & (0 - <uint64_t>(row >= second)))
             a += value - in_second
             b += in_second
         sums[0] += a
         sums[1] += b
     elif width == 1:
-        for i in range(count):
-            row = rows[i] & ROW
-            sums[t.plane[all_rows.group[row]]] += values[row]
+        # Planes are looked up four at a time, or each store would stall the next load.
+        for i in range(count // 4):
+            for k in range(4):
+                planes[k] = t.plane[group[rows[4 * i + k] & ROW]]
+            for k in range(4):
+                sums[planes[k]] += values[rows[4 * i + k] & ROW]
+        for i in range(count // 4 * 4, count):
+            sums[t.plane[group[rows[i] & ROW]]] += values[rows[i] & ROW]
     else:
         for i in range(count):
             row = rows[i] & ROW
-            channels = channels_of(all_rows, row)
-            for j in range(width):
-                sums[channels[j]] += values[row * width + j]
+            channels, values = channels_of(all_rows, row), all_rows.values + row * width
+            for j in range(width // 4):
+                for k in range(4):
+                    planes[k] = channels[4 * j + k]
+                for k in range(4):
+                    sums[planes[k]] += values[4 * j + k]
+            for j in range(width // 4 * 4, width):
+                sums[channels[j]] += values[j]
     if t.n_planes > t.n_channels:
         sums[t.n_channels] += count
 
@@ -103,8 +118,18 @@ cdef inline void lay_prefixes(
 ) noexcept nogil:
     """Make a candidate of the start, and of the end of every `step` rows."""
     cdef const Target *t = s.target
-    cdef Py_ssize_t start = 0, i = 0, ahead
+    cdef Py_ssize_t start = 0, i = 0, ahead, line
+    cdef const double *values
     cdef int plane
+    cdef double a, b, value, in_second
+    if step == 1 and w.rows.second_group >= 0 and t.n_planes == t.n_channels == 2:
+        a, b = sums[0], sums[1]
+        for i in range(count):
+            s.left[i], s.left[s.pitch + i] = a, b
+            value = w.rows.values[rows[i] & ROW]
+            in_second = value * <int>((rows[i] & ROW) >= w.rows.second_group)
+            a, b = a + (value - in_second), b + in_second
+        sums[0], sums[1], start, i = a, b, count, count
     while True:
         for plane in range(t.n_planes):
             s.left[plane * s.pitch + i] = sums[plane]
@@ -113,7 +138,9 @@ cdef inline void lay_prefixes(
             break
         if step > 1 and w.data.n_rows * w.rows.width > 1 << 17:
             for ahead in range(start + 2 * step, min(start + 3 * step, count)):
-                prefetch(w.rows.values + <Py_ssize_t>(rows[ahead] & ROW) * w.rows.width)
+                values = w.rows.values + <Py_ssize_t>(rows[ahead] & ROW) * w.rows.width
+                for line in range((w.rows.width + 7) // 8):
+                    prefetch(values + 8 * line)
         add_rows(w.rows, t, rows + start, min(step, count - start), sums)
         start += step
     s.count = i
@@ -137,30 +164,50 @@ cdef int try_each(
     return 0
 
 
+cdef inline bint has_mark(const uint32_t *rows, Py_ssize_t count) noexcept nogil:
+    cdef uint32_t marks = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        marks |= rows[i]
+    return marks > <uint32_t>ROW
+
+
+cdef double bend_of(const Sweep *s) noexcept nogil:
+    """The most by which one class's share of a run gets ahead of the other's."""
+    cdef const double *a = s.left
+    cdef const double *b = s.left + s.pitch
+    cdef double whole_a = a[s.count - 1] - a[0], whole_b = b[s.count - 1] - b[0], bend = 0
+    cdef Py_ssize_t i
+    if min(whole_a, whole_b) < 1e6 * s.target.least_side:  # too few digits to tell
+        return 1
+    for i in range(s.count - 1):
+        bend = max(bend, (a[i + 1] - a[0]) * whole_b - (b[i] - b[0]) * whole_a)
+        bend = max(bend, (b[i + 1] - b[0]) * whole_a - (a[i] - a[0]) * whole_b)
+    return bend / (whole_a * whole_b) + 1e-6
+
+
 cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     """Offer each split in a run; with `after_zeros`, also the one before it, at zero."""
     cdef const Target *t = run.target
-    cdef Py_ssize_t start = 0, count, chunk, first
+    cdef Py_ssize_t step = max(<Py_ssize_t>CHUNK, run.count // MOST_CHUNKS), chunk, first, count
     cdef double *sums
     cdef int plane
     cdef Sweep s
     if run.count <= SHORT:
         return try_each(w, run, 0, run.count, run.left, after_zeros)
     sums = <double *>reserve(&w.tallies, t.n_planes * sizeof(double))
-    while start < run.count:
-        count = min(run.count - start, <Py_ssize_t>(WINDOW * CHUNK))
-        lay_out(&s, &w.coarse, t, count // CHUNK + 2, 1)
-        lay_prefixes(w, &s, run.rows + start, count, CHUNK, run.left)
-        score(w, &s, True)
-        for chunk in range(s.count - 1 if s.bound_reaches else 0):
-            if s.bound[chunk] >= floor_of(w, t) - t.tolerance:
+    lay_out(&s, &w.coarse, t, run.count // step + 2, 1)
+    lay_prefixes(w, &s, run.rows, run.count, step, run.left)
+    if run.bend != NULL:
+        run.bend[0] = bend_of(&s)
+    score(w, &s, True)
+    for chunk in range(s.count - 1 if s.bound_reaches else 0):
+        if s.bound[chunk] >= floor_of(w, t) - t.tolerance:
+            first, count = chunk * step, min(step, run.count - chunk * step)
+            if has_mark(run.rows + first, count) or after_zeros and chunk == 0:
                 for plane in range(t.n_planes):
                     sums[plane] = s.left[plane * s.pitch + chunk]
-                first = start + chunk * CHUNK
-                try_each(
-                    w, run, first, min(<Py_ssize_t>CHUNK, run.count - first), sums, after_zeros
-                )
-        start += count
+                try_each(w, run, first, count, sums, after_zeros)
     return 0
 
 
@@ -186,7 +233,7 @@ cdef int scan_column(
     cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
     cdef uint32_t *rows = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
     cdef double *missing = <double *>reserve(&w.sums, 2 * t.n_planes * sizeof(double))
-    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, rows, 0)
+    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, rows, 0, NULL)
     cdef Py_ssize_t i
     cdef double x
     for i in range(count):

@@ -16,6 +16,7 @@ from .scan cimport gather_members, scan_column
 from .sorting cimport Entry, sort_entries
 from .sparse cimport SortedColumn, scan_sparse, sort_column
 from .state cimport (
+    GINI,
     LANES,
     Buffer,
     Data,
@@ -51,7 +52,7 @@ cdef class Search:
     cdef const uint8_t *allowed
     cdef const double *given
     cdef const int32_t *target_of
-    cdef Buffer worker_buffer, planes, block_kinds, orders, marks, bins, tasks, loads
+    cdef Buffer worker_buffer, planes, block_kinds, orders, marks, bins, tasks, loads, bends
     cdef Buffer sorted_columns, sorted_rows
 
     def __init__(self, Partition partition, Histograms histograms, rule):
@@ -97,6 +98,7 @@ cdef class Search:
         free(self.bins.data)
         free(self.tasks.data)
         free(self.loads.data)
+        free(self.bends.data)
         free(self.sorted_columns.data)
         free(self.sorted_rows.data)
 
@@ -182,7 +184,13 @@ cdef class Search:
             n_wanted += self.wanted[i]
             for part in range(self.n_workers):
                 self.workers[part].best[i] = t.least_gain
+        cdef double *straight_until = NULL
+        if self.first == 0 and self.wanted[0] and self.partition.is_whole:
+            if self.rows.second_group >= 0 and self.rule.criterion == GINI:
+                size = <Py_ssize_t>self.data.n_features * self.data.n_codes
+                straight_until = <double *>reserve(&self.bends, size * sizeof(double))
         for part in range(self.n_workers):
+            self.workers[part].straight_until = straight_until
             self.workers[part].contenders.size = 0
             self.workers[part].bits.size = self.workers[part].bins.size = 0
         return n_wanted
@@ -311,8 +319,8 @@ cdef class Search:
                     part = other if loads[other] < loads[part] else part
             task = <Task *>append(&self.tasks, sizeof(Task))
             task.start, task.part = i, part
-            while i < count and (bins[i].feature, bins[i].target) == (
-                bins[task.start].feature, bins[task.start].target
+            while i < count and bins[i].feature == bins[task.start].feature and (
+                bins[i].target == bins[task.start].target
             ):
                 i += 1
             task.count = i - task.start

@@ -42,7 +42,7 @@ cdef int scan_target(
     """The zeros' sums are what the stored rows leave of the total."""
     cdef double *missing = <double *>reserve(&w.sums, 3 * t.n_planes * sizeof(double))
     cdef double *positive = missing + t.n_planes
-    cdef Run run = Run(t, feature, NONE_MISSING, 0, positive + t.n_planes, rows, 0)
+    cdef Run run = Run(t, feature, NONE_MISSING, 0, positive + t.n_planes, rows, 0, NULL)
     cdef bint has_zeros = ends[MISSING] < w.rows.nodes[t.node].n_rows, to_left
     cdef int plane
     memset(missing, 0, 2 * t.n_planes * sizeof(double))

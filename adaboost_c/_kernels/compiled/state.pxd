@@ -31,6 +31,7 @@ cdef struct Data:
     uint8_t *codes
     const double *cuts
     double *extents
+    const uint8_t *measured
     const int32_t *lane_feature
     const int32_t *block_bins
     const int32_t *feature_lane
@@ -48,6 +49,7 @@ cdef struct Rows:
     double *stats
     uint32_t *bits
     int n_words
+    double wear  # bounds how far reweighting has bent any bin's path; see sweep.pyx
 
 cdef struct Buffer:
     char *data
@@ -81,15 +83,21 @@ cdef inline void *append(Buffer *buffer, size_t size) except NULL nogil:
     return <char *>reserve(buffer, buffer.size) + buffer.size - size
 
 
+cdef inline double *aligned(double *address) noexcept nogil:
+    """The next start of a cache line."""
+    return address + (0 - <size_t>address) % 64 // sizeof(double)
+
+
 cdef inline double read_cell(const char *cell, bint is_double) noexcept nogil:
     return (<const double *>cell)[0] if is_double else (<const float *>cell)[0]
 
 
+cdef inline const char *dense_cell(const Data *data, int feature, Py_ssize_t row) noexcept nogil:
+    return data.cells + data.source[row] * data.row_stride + feature * data.column_stride
+
+
 cdef inline double dense_value(const Data *data, int feature, Py_ssize_t row) noexcept nogil:
-    return read_cell(
-        data.cells + data.source[row] * data.row_stride + feature * data.column_stride,
-        data.is_double,
-    )
+    return read_cell(dense_cell(data, feature, row), data.is_double)
 
 
 cdef inline double stored_value(const Data *data, int64_t entry) noexcept nogil:

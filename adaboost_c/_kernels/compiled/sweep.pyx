@@ -1,5 +1,7 @@
 """Scoring a block's bin edges from its histogram, and listing the bins worth a look inside."""
 
+from libc.math cimport fabs
+
 from .categories cimport search_categories
 from .contest cimport (
     MISSING_LEFT,
@@ -55,6 +57,27 @@ cdef inline bint may_split(const Sweep *s, Py_ssize_t below) noexcept nogil:
     )
 
 
+cdef inline bint too_straight(
+    const Sweep *s, Py_ssize_t below, double bend, double floor
+) noexcept nogil:
+    """Whether two classes are so evenly mixed along a bin that Gini can't reach the floor in it.
+
+    The box bound allows for all of one class coming first. A scan measures how far one class
+    really gets ahead, and reweighting can only add its wear to that.
+    """
+    cdef const double *a = s.left + below
+    cdef const double *b = a + s.pitch
+    cdef double weight = s.target.weight, total_a = s.target.total[0], total_b = s.target.total[1]
+    cdef double lower = s.weight[below], upper = s.weight[below + LANES]
+    cdef double excess = (
+        max(fabs(b[0] * total_a - a[0] * total_b), fabs(b[LANES] * total_a - a[LANES] * total_b))
+        + bend * min((b[LANES] - b[0]) * total_a, (a[LANES] - a[0]) * total_b)
+    )
+    return 2 * excess * excess < floor * weight * min(
+        lower * (weight - lower), upper * (weight - upper)
+    ) and floor > 0
+
+
 cdef int sweep_side(
     Worker *w, Sweep *s, const int *features, const Missing *missing, const double *missing_left,
     bint has_inside,
@@ -65,7 +88,7 @@ cdef int sweep_side(
     cdef Py_ssize_t i
     cdef int lane, code, plane
     score(w, s, has_inside)
-    cdef double floor = s.floor
+    cdef double floor = s.floor, bend
     for i in range(LANES, s.count if s.gain_reaches else 0):
         if s.gain[i] >= floor:
             lane, code = i & (LANES - 1), <int>(i // LANES)
@@ -76,6 +99,10 @@ cdef int sweep_side(
     for i in range(s.count - LANES if s.bound_reaches else 0):
         if s.bound[i] >= floor and features[i & (LANES - 1)] >= 0:
             lane, code = i & (LANES - 1), <int>(i // LANES) + 1
+            if w.straight_until != NULL:
+                bend = w.straight_until[<Py_ssize_t>features[lane] * w.data.n_codes + code]
+                if too_straight(s, i, 1 + w.rows.wear - bend, floor):
+                    continue
             extent = extent_of(w.data, features[lane], code)
             if extent[0] < extent[1] and may_split(s, i):
                 found = <OpenBin *>append(&w.bins, open_bin_size(t))

@@ -29,6 +29,9 @@ def bin_rows(columns: Columns, start: int, stop: int, part: int, parts: int) -> 
         codes = np.searchsorted(columns.bins.cuts[feature, 1:], values) + 1
         codes[np.isnan(values)] = 0
         codes_of(columns, feature)[start:stop] = codes
-        with np.errstate(invalid="ignore"):
-            np.minimum.at(columns.extents[feature, :, 0], codes, values)
-            np.maximum.at(columns.extents[feature, :, 1], codes, values)
+        extents = columns.extents[feature]
+        if not codes.all():
+            extents[0, 0] = np.nan
+        if columns.bins.measured[feature]:
+            np.minimum.at(extents[:, 0], codes[codes > 0], values[codes > 0])
+            np.maximum.at(extents[:, 1], codes[codes > 0], values[codes > 0])

@@ -1,0 +1,200 @@
+"""Every split that the training kernels choose, against brute force."""
+
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adaboost_c import AdaBoostClassifier, AdaBoostRegressor
+
+from ..tables import assert_same_trees, blobs, messy, slopes
+
+
+def impurity(criterion, weights):
+    """Of class weights along the last axis."""
+    total = weights.sum(axis=-1)
+    shares = weights / np.maximum(total, 1e-300)[..., None]
+    if criterion == "entropy":
+        return -(weights * np.log(np.maximum(shares, 1e-300))).sum(axis=-1)
+    return total * (1 - (shares.max(axis=-1) if criterion == "error" else (shares**2).sum(axis=-1)))
+
+
+def least_impurity(criterion, X, by_class, min_rows):
+    least = impurity(criterion, by_class.sum(axis=0))
+    for column in X.T:
+        for side in (-1, 1):
+            # Ranks, with missing values at one end or the other.
+            ranks = np.unique(column, return_inverse=True)[1].ravel()
+            ranks[np.isnan(column)] = side * len(column)
+            order = np.argsort(ranks)
+            left = by_class[order].cumsum(axis=0)[:-1]
+            right = by_class[order][::-1].cumsum(axis=0)[::-1][1:]
+            n_left = np.arange(1, len(column))
+            valid = (np.diff(ranks[order]) > 0) & (np.minimum(n_left, n_left[::-1]) >= min_rows)
+            both = impurity(criterion, left) + impurity(criterion, right)
+            least = min(least, both[valid].min(initial=np.inf))
+    return least
+
+
+def check_every_split(X, y, weights=None, criterion="gini", depth=1, min_rows=1, rounds=3):
+    seen = [np.ones(len(y)) if weights is None else weights]
+    model = AdaBoostClassifier(
+        n_estimators=rounds,
+        criterion=criterion,
+        max_depth=depth,
+        min_samples_leaf=min_rows,
+        calibration="none",
+    ).fit(X, y, weights, callback=lambda step: seen.append(step.sample_weight))
+    forest = model.model_.forest
+    for root, weights in zip(forest.tree_start[:-1], seen, strict=False):
+        weights = np.maximum(weights / weights.sum(), np.finfo(float).eps)
+        by_class = weights[:, None] * (y[:, None] == np.unique(y))
+        waiting = [(root, np.arange(len(y)), 0)]
+        while waiting:
+            node, rows, level = waiting.pop()
+            sides = [rows]
+            if forest.feature[node] >= 0:
+                values = X[rows, forest.feature[node]]
+                left = np.where(
+                    np.isnan(values), forest.missing_left[node], values <= forest.threshold[node]
+                ).astype(bool)
+                sides = [rows[left], rows[~left]]
+                assert min(map(len, sides)) >= min_rows
+                if level + 1 < depth:
+                    waiting += [(forest.child[node] + i, sides[i], level + 1) for i in (0, 1)]
+            found = sum(impurity(criterion, by_class[side].sum(axis=0)) for side in sides)
+            best = least_impurity(criterion, X[rows], by_class[rows], min_rows)
+            assert found <= best + 1e-10 * weights[rows].sum()
+
+
+@given(
+    seed=st.integers(0, 2**32),
+    n_rows=st.sampled_from([5, 30, 200, 1500]),
+    n_classes=st.integers(2, 5),
+    criterion=st.sampled_from(["gini", "entropy", "error"]),
+    depth=st.integers(1, 4),
+    min_rows=st.sampled_from([1, 1, 2, 9]),
+    orders=st.sampled_from([0, 3, 30]),
+)
+def test_splits_are_as_good_as_brute_force(
+    backend, seed, n_rows, n_classes, criterion, depth, min_rows, orders
+):
+    X, y = messy(n_rows, n_classes, seed)
+    weights = 10 ** np.random.default_rng(seed).uniform(-orders, 0, n_rows)
+    try:
+        check_every_split(X, y, weights, criterion, depth, min_rows)
+    except ValueError as error:
+        assert "no better than chance" in str(error)  # a few rows of balanced classes
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_long_fits_stay_exact_on_updated_histograms(compiled, n_classes):
+    X, y = blobs(14_000, 2, n_classes, noise=2.5)
+    X[::17, 1] = np.nan
+    check_every_split(X, y, rounds=50)
+
+
+def test_rows_at_the_weight_floor_stay_exact(backend):
+    X, y = blobs(400, 4, noise=0.45)
+    check_every_split(X, y, rounds=250)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("regress", [False, True])
+def test_category_sets_are_the_best_of_all_subsets(backend, seed, regress):
+    random = np.random.default_rng(seed)
+    codes, weights = random.integers(7, size=200), random.random(200)
+    y = random.random(7)[codes] + random.normal(size=200) / 3
+    y = y if regress else (y > 0.5).astype(int)
+    X = np.where(codes == 6, np.nan, codes)[:, None]
+    settings = {"n_estimators": 1, "max_depth": 1, "categorical_features": [0], "resample": False}
+    model = (AdaBoostRegressor if regress else AdaBoostClassifier)(**settings).fit(X, y, weights)
+
+    def squares(left):  # for two classes, this is half of Gini
+        return sum(
+            np.sum(weights[side] * (y[side] - np.average(y[side], weights=weights[side])) ** 2)
+            for side in (left, ~left)
+        )
+
+    forest = model.model_.forest
+    members = [code for code in range(6) if forest.category_bits[0] >> code & 1]
+    found = squares(np.isin(codes, members + [6] * int(forest.missing_left[0])))
+    subsets = (s for size in range(1, 7) for s in itertools.combinations(range(7), size))
+    assert found == pytest.approx(min(squares(np.isin(codes, s)) for s in subsets), rel=1e-12)
+
+
+SETTINGS = [
+    {},
+    {"max_depth": 5},
+    {"max_depth": None, "n_estimators": 2},
+    {"max_depth": 3, "criterion": "entropy", "min_samples_leaf": 7},
+    {"max_depth": 2, "criterion": "error"},
+    {"max_leaf_nodes": 9},
+    {"max_depth": 4, "max_features": 2},
+    {"max_depth": 5, "max_bins": 20},
+    {"max_depth": 2, "max_bins": 600},
+    {"max_depth": 3, "resample": True},
+    {"max_depth": 2, "resample": "balanced", "weight_trim": 0.9},
+    *(
+        {"algorithm": a, "max_depth": d}
+        for a in ("SAMME.R", "gentle", "logit", "MH")
+        for d in (1, 4)
+    ),
+]
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+@pytest.mark.parametrize("n_classes", [2, 11])
+def test_same_trees_from_every_kernel_set(each_kernel_set, settings, n_classes):
+    X, y = messy(4000 if settings.get("max_depth", 1) else 600, n_classes, seed=1)
+    settings = {"n_estimators": 5, "categorical_features": [0, 1], "calibration": "none"} | settings
+    wide, baseline, fallback = (AdaBoostClassifier(**settings).fit(X, y) for _ in each_kernel_set())
+    assert_same_trees(wide, baseline, exactly=True)
+    assert_same_trees(wide, fallback)
+
+
+@pytest.mark.parametrize("resample", [False, True])
+def test_same_regression_trees_from_every_kernel_set(each_kernel_set, resample):
+    X, y = messy(5000, 3, seed=2)
+    y = y + X[:, 10] + 1e6
+    settings = {"n_estimators": 5, "max_depth": 5, "categorical_features": [0, 1]}
+    wide, baseline, fallback = (
+        AdaBoostRegressor(resample=resample, **settings).fit(X, y) for _ in each_kernel_set()
+    )
+    assert_same_trees(wide, baseline, exactly=True)
+    assert_same_trees(wide, fallback)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"max_depth": 4}, {"algorithm": "logit"}, {"algorithm": "MH"}], ids=str
+)
+def test_threads_change_no_bit(compiled, settings):
+    X, y = messy(150_000, 3 if settings else 2, seed=3)
+    settings = {"n_estimators": 4, "categorical_features": [0]} | settings
+    one, *others = (AdaBoostClassifier(n_jobs=n, **settings).fit(X, y) for n in (1, 2, 5))
+    for other in others:
+        assert_same_trees(one, other, exactly=True)
+        assert one.model_.link.scale == other.model_.link.scale
+
+
+@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+def test_sparse_columns_give_the_dense_trees(backend, settings):
+    sparse = pytest.importorskip("scipy.sparse")
+    X, y = messy(700, 3, seed=4)
+    X[np.random.default_rng(0).random(X.shape) < np.linspace(0, 0.98, 12)] = 0
+    weights = np.arange(700) % 4
+    settings = {"n_estimators": 5} | settings
+    dense = AdaBoostClassifier(**settings).fit(X, y, weights)
+    stored = AdaBoostClassifier(**settings).fit(sparse.csr_array(X), y, weights)
+    assert_same_trees(dense, stored)
+    np.testing.assert_allclose(dense.predict_proba(X), stored.predict_proba(X), atol=1e-7)
+
+
+def test_more_nodes_in_a_level_than_one_batch(each_kernel_set):
+    X, y = slopes(2500, 2)
+    settings = {"n_estimators": 1, "max_depth": None, "resample": False}
+    wide, _, fallback = (AdaBoostRegressor(**settings).fit(X, y) for _ in each_kernel_set())
+    np.testing.assert_allclose(wide.predict(X), y, atol=1e-4)
+    assert_same_trees(wide, fallback)
