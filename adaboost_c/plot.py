@@ -16,7 +16,17 @@ from ._explain.contributions import explain_matrix
 from ._explain.draw_boundary import draw_boundary
 from ._explain.draw_shape import MAX_LINES, centred, draw_shape
 from ._explain.draw_tree import draw_tree
-from ._explain.drawing import BLUE, GREY, ORANGE, Axes, bars, caption, class_legend, new_axes
+from ._explain.drawing import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Axes,
+    bars,
+    caption,
+    captions,
+    class_legend,
+    new_axes,
+)
 from ._explain.subject import (
     ensemble_of,
     find_features,
@@ -102,7 +112,7 @@ def decision_boundary(
             if classes is None
             else encode_labels(y, classes, len(matrix))
         )
-    ax = ax or new_axes(width=7.4, height=4.8)
+    ax = ax or new_axes(width=7.4 if classes is None or len(classes) < 15 else 9, height=4.8)
     draw_boundary(ax, ensemble, matrix, truth, pair, resolution)
     return ax
 
@@ -121,8 +131,8 @@ def importances(model: Any, X: Any = None, *, top: int = 20, ax: Axes | None = N
         sizes = np.abs(model_of(model).contributions(X)[:, :-1]).mean(axis=0)
         values, measure = sizes.reshape(len(sizes), -1).mean(axis=1), "mean |SHAP value|"
     shown, names = _largest(values, top), ensemble_of(model).schema.names
-    captions = [caption(feature_name(names, feature)) for feature in shown]
-    return bars(ax, captions, values[shown], measure, _top_of("feature", shown, values))
+    ticks = captions(feature_name(names, feature) for feature in shown)
+    return bars(ax, ticks, values[shown], measure, _top_of("feature", shown, values))
 
 
 def shape_functions(
@@ -159,7 +169,7 @@ def shape_functions(
     if heat:
         axes[0].figure.colorbar(drawn[0], ax=list(axes), label="score, centred", aspect=40)
     elif len(classes) > 1:
-        class_legend(axes[-1], drawn, classes)
+        class_legend(axes[-1], drawn, captions(classes, 20))
     return axes[0] if len(axes) == 1 else axes
 
 
@@ -193,10 +203,9 @@ def contributions(
     best = table[:, outputs].sum(axis=0).argmax()
     values, base = table[:-1, outputs[best]], table[-1, outputs[best]]
     shown = _largest(np.abs(values), top)
-    names = [
-        f"{caption(feature_name(schema.names, j), 24)} = {caption(_cell(schema, j, cells[j]), 20)}"
-        for j in shown
-    ]
+    names = captions((feature_name(schema.names, feature) for feature in shown), 24)
+    for place, feature in enumerate(shown):
+        names[place] += f" = {caption(_cell(schema, feature, cells[feature]), 20)}"
     heights = values[shown].tolist()
     if len(shown) < len(values):
         names.append(f"{len(values) - len(shown):,} more")
@@ -235,7 +244,7 @@ def sample_weights(model: Any, X: Any, y: Any, *, top: int = 20, ax: Axes | None
     names = [f"row {position}" for position in shown]
     if classes is not None and ensemble.link.kind != "multilabel":
         truth = encode_labels(y, classes, len(values))[shown]
-        labels = np.array([*(caption(label, 20) for label in classes), "unknown"])[truth]
+        labels = np.array([*captions(classes, 20), "unknown"])[truth]
         names = [f"{name}: {label}" for name, label in zip(names, labels, strict=True)]
     return bars(ax, names, values[shown], measure, _top_of("row", shown, values))
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from adaboost_c import Model
+from adaboost_c import AdaBoostClassifier, AdaBoostRegressor, Model
 from adaboost_c._data.schema import Schema
 from adaboost_c._model.forest import Forest, Link
 
@@ -124,6 +124,16 @@ def random_rows(schema, n_rows, seed=0):
         elif kind == "category":
             columns[name] = rng.choice(np.array([*categories, "unseen", ""], object), n_rows)
     return columns
+
+
+def trained_models():
+    """Yield a model of each algorithm, for two and three classes, with the rows that it saw."""
+    X, y = random_rows(TABLE, 200), np.arange(200) % 3
+    yield AdaBoostRegressor(n_estimators=6, keep_best=False).fit(X, y).model_, X
+    yield AdaBoostClassifier(algorithm="MH", n_estimators=6).fit(X, np.eye(3)[y]).model_, X
+    for algorithm in "SAMME", "SAMME.R", "gentle", "logit", "MH":
+        estimator = AdaBoostClassifier(algorithm=algorithm, n_estimators=6, max_depth=2)
+        yield from ((estimator.fit(X, labels).model_, X) for labels in (y, y > 0))
 
 
 def chain(depth, n_features):

@@ -87,6 +87,14 @@ def test_shape_functions_make_an_axes_for_each_feature(variant):
     assert [ax.get_xlabel() for ax in axes[0].figure.axes] == list(TABLE.names[1:])
 
 
+@pytest.mark.parametrize("starts", ["aaaa", "abab"])
+def test_long_names_that_differ_in_the_middle_stay_different(starts):
+    names = tuple(f"{start}{'x' * 40}{k}{'y' * 40}" for k, start in enumerate(starts))
+    shown = bar_names(plot.importances(relabelled(random_model("binary", ARRAY), names=names)))
+    assert len(set(shown)) == 4
+    assert max(map(len, shown)) <= 32
+
+
 def test_learning_curve_is_the_error_of_each_stage(fitted, data):
     X, y = data
     for subject in fitted, fitted.model_:

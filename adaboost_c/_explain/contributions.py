@@ -1,6 +1,6 @@
 """SHAP values of the decision function."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -40,6 +40,8 @@ class Plan:
     point_weight: NDArray[np.float64]
     depth: int
     base_total: NDArray[np.float64]
+    #: By back end, an idle kernel for single rows. A call takes it out while using it.
+    idle: dict[str, Any] = field(default_factory=dict)
 
 
 # A service explains one row at a time, and shouldn't pay for the plan on each call.
@@ -107,7 +109,8 @@ def explain_matrix(model: Model, matrix: Matrix, n_jobs: int | None = None) -> N
     result[:, -1] = plan.base_total / model.link.divisor
 
     def explain(part: int) -> None:
-        explainer = _kernels.shap.Explainer(plan, block)
+        idle = plan.idle if block == 1 else {}
+        explainer = idle.pop(_kernels.backend, None) or _kernels.shap.Explainer(plan, block)
         for start in range(part * block, n_rows, n_threads * block):
             rows = slice(start, start + block)
             columns = dense_columns(matrix, plan.used, rows)
@@ -115,6 +118,7 @@ def explain_matrix(model: Model, matrix: Matrix, n_jobs: int | None = None) -> N
             explainer.add_contributions(columns, out)
             out /= model.link.divisor
             result[rows, plan.used] = out.transpose(2, 0, 1)
+        idle[_kernels.backend] = explainer
 
     if plan.depth:
         with Team(n_threads) as team:

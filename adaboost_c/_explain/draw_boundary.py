@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._model.answers import answer
-from .drawing import GREY, Axes, caption, class_colours, class_legend, label_feature_axis
+from .drawing import GREY, Axes, captions, class_colours, class_legend, label_feature_axis
 from .wording import feature_name
 
 MAX_POINTS = 3000
@@ -54,11 +54,16 @@ def draw_boundary(
         ax.imshow(border[..., None] * np.array([0, 0, 0, 0.45]), **image)
         if truth is not None:
             dots["c"] = np.vstack([colours, [0, 0, 0, 1]])[truth[::step]]
+        names = tags = captions(classes, 20 if len(classes) <= MAX_UNNAMED else 14)
+        if MAX_UNNAMED < len(classes) <= MAX_LEGEND and max(map(len, names)) > 3:
+            # Long names would overlap on the regions, so those get the legend's numbers.
+            tags = [str(position) for position in range(len(classes))]
+            names = [f"{tag}: {name}" for tag, name in zip(tags, names, strict=True)]
         if len(classes) <= MAX_LEGEND:
             keys = [ax.plot([], "o", color=colour)[0] for colour in colours]
-            class_legend(ax, keys, classes)
+            class_legend(ax, keys, names)
         if len(classes) > MAX_UNNAMED:
-            _name_regions(ax, plane, across, up, classes)
+            _name_regions(ax, plane, across, up, tags)
     ax.scatter(*points, **dots)
     ax.axis(extent)
     for axis, feature in zip((ax.xaxis, ax.yaxis), pair, strict=True):
@@ -83,10 +88,10 @@ def _typical(column: NDArray[Any], kind: str) -> float:
     return float(np.partition(given, len(given) // 2)[len(given) // 2])
 
 
-def _name_regions(ax: Axes, plane: NDArray[Any], across: Any, up: Any, classes: Any) -> None:
+def _name_regions(ax: Axes, plane: NDArray[Any], across: Any, up: Any, tags: list[str]) -> None:
     for position in np.unique(plane):
         cells = np.argwhere(plane == position)
         row, column = cells[np.abs(cells - np.median(cells, axis=0)).sum(axis=1).argmin()]
         frame = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.8, "linewidth": 0}
-        name = caption(classes[int(position)], 12)
+        name = tags[int(position)]
         ax.text(across[column], up[row], name, ha="center", va="center", size="small", bbox=frame)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .drawing import GREY, Axes, caption, class_colours, label_feature_axis
+from .drawing import GREY, Axes, caption, captions, class_colours, label_feature_axis
 from .shapes import ShapeFunction
 
 MAX_LINES = 6
@@ -33,7 +33,7 @@ def draw_shape(
         rows = np.arange(len(classes) + 1) - 0.5
         mesh = ax.pcolormesh(edges, rows, table.T, cmap="RdBu", vmin=-peak, vmax=peak)
         ticks = range(0, len(classes), -(-len(classes) // 30))
-        ax.set_yticks(ticks, [caption(classes[k], 14) for k in ticks], fontsize="x-small")
+        ax.set_yticks(ticks, captions(classes[ticks], 14), fontsize="x-small")
         ax.set(ylabel="class", ylim=(rows[-1], rows[0]))
         return [mesh]
 
@@ -69,8 +69,8 @@ def _category_steps(ax: Axes, shape: ShapeFunction, table: NDArray[np.float64]) 
     categories = shape.categories or ()
     shown = np.argsort(-np.abs(table[:-1]).max(axis=1), kind="stable")[:MAX_CATEGORIES]
     shown = shown[np.argsort(table[shown, 0], kind="stable")]
-    names = [*(caption(categories[code], 18) for code in shown), "(missing)"]
-    ax.set_xticks(np.arange(len(names)) + 0.5, names, rotation=60, ha="right", fontsize="small")
+    names = [*captions([categories[code] for code in shown], 18), "(missing)"]
+    ax.set_xticks(np.arange(len(names)) + 0.5, names, rotation=70, ha="right", fontsize="small")
     for label in ax.get_xticklabels():
         label.set_rotation_mode("anchor")
     if len(shown) < len(categories):

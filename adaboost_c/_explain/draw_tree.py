@@ -1,15 +1,17 @@
 """One tree, from left to right, so that long names and many leaves stay legible."""
 
+import textwrap
+
 from .._model.model import Model
-from .drawing import GREY, Axes, caption, class_colours, new_axes
-from .wording import Wording
+from .drawing import GREY, Axes, class_colours, literal, new_axes
+from .wording import Wording, cut
 
 #: The root has a short text, and needs less than a column.
 ROOT_X = 0.2
 
 
 def draw_tree(model: Model, index: int, max_depth: int, ax: Axes | None) -> Axes:
-    forest, wording = model.forest, Wording(model, most=3)
+    forest, wording = model.forest, Wording(model, room=30)
     root = int(forest.tree_start[index])
     #: Each drawn node's depth and the rule that leads to it, in reading order.
     nodes: dict[int, tuple[int, str]] = {}
@@ -18,14 +20,14 @@ def draw_tree(model: Model, index: int, max_depth: int, ax: Axes | None) -> Axes
         node, depth, rule = pending.pop()
         nodes[node] = depth, rule
         if forest.feature[node] >= 0 and depth < max_depth:
-            name = caption(wording.name(forest.feature[node]), 24)
+            name = cut(wording.name(forest.feature[node]), 26)
             for left in False, True:
-                rule = f"{name}\n{caption(wording.branch(node, left), 26, 2)}"
+                rule = f"{name}\n{_wrap(wording.branch(node, left))}"
                 pending.append((int(forest.child[node]) + (not left), depth + 1, rule))
 
     ends = [node for node in nodes if forest.feature[node] < 0 or forest.child[node] not in nodes]
     last = max(depth for depth, _ in nodes.values()) + 1
-    ax = ax or new_axes(width=1.1 + 2.1 * last, height=0.9 + 0.62 * len(ends))
+    ax = ax or new_axes(width=1.1 + 2.3 * last, height=0.9 + 0.68 * len(ends))
     height: dict[int, float] = {node: place for place, node in enumerate(ends)}
     for node, (depth, rule) in reversed(nodes.items()):
         if node in height:
@@ -51,7 +53,7 @@ def _outcome(wording: Wording, node: int) -> tuple[str, object]:
     forest = model.forest
     if forest.feature[node] >= 0:
         return "(more splits)", "white"
-    text = caption(wording.leaf(node), 26, 2)
+    text = _wrap(wording.leaf(node))
     if model.classes_ is None:
         return text, "#eeeeee"
     values = forest.values[forest.child[node]]
@@ -59,6 +61,10 @@ def _outcome(wording: Wording, node: int) -> tuple[str, object]:
     return text, 0.7 + 0.3 * class_colours(max(2, len(model.classes_)))[favoured, :3]
 
 
+def _wrap(text: str) -> str:
+    return textwrap.fill(text, 28, break_on_hyphens=False)
+
+
 def _box(ax: Axes, x: float, y: float, text: str, colour: object) -> None:
     frame = {"boxstyle": "round", "facecolor": colour, "edgecolor": GREY, "linewidth": 0.8}
-    ax.text(x, y, text, ha="center", va="center", fontsize="small", bbox=frame)
+    ax.text(x, y, literal(text), ha="center", va="center", fontsize="small", bbox=frame)

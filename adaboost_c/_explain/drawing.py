@@ -1,13 +1,12 @@
 """The matplotlib pieces that the plots share."""
 
-import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .wording import plain
+from .wording import plain, shortened
 
 try:
     import matplotlib as mpl
@@ -19,12 +18,18 @@ except ImportError as error:
 BLUE, ORANGE, GREY = "#2a6fbb", "#e0781f", "#777777"
 
 
-def caption(text: Any, width: int = 32, lines: int = 1) -> str:
-    """A user's text, cut in the middle to fit, with no ``$`` read as mathematics."""
-    text, room = plain(text), width * lines
-    if len(text) > room:
-        text = f"{text[: room // 2]}…{text[-(room - room // 2 - 1) :]}"
-    return (textwrap.fill(text, width) if lines > 1 else text).replace("$", r"\$")
+def literal(text: str) -> str:
+    """Keep matplotlib from reading ``$`` as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def captions(texts: Iterable[Any], width: int = 32) -> list[str]:
+    """Users' texts, cut to fit, yet still told apart."""
+    return [literal(text) for text in shortened(map(plain, texts), width)]
+
+
+def caption(text: Any, width: int = 32) -> str:
+    return captions([text], width)[0]
 
 
 def new_axes(rows: int = 1, columns: int = 1, width: float = 6.4, height: float = 4.2) -> Any:
@@ -40,12 +45,18 @@ def class_colours(n_classes: int) -> NDArray[np.float64]:
     return np.concatenate(palette)[:n_classes]
 
 
-def class_legend(ax: Axes, handles: Sequence[Any], classes: Any) -> None:
+def class_legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str]) -> None:
     """A legend beside the axes, where it hides nothing."""
-    labels = [caption(label, 20) for label in classes]
     columns = -(-len(labels) // 14)
+    style: dict[str, Any] = {"fontsize": "small", "columnspacing": 0.5, "handletextpad": 0.4}
     ax.legend(
-        handles, labels, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns, frameon=False
+        handles,
+        labels,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        ncols=columns,
+        frameon=False,
+        **style,
     )
 
 
@@ -59,6 +70,7 @@ def bars(ax: Axes | None, names: Sequence[str], values: Any, xlabel: str, ylabel
     low, high = np.min(values, initial=0), np.max(values, initial=0)
     room = 0.2 * (high - low) or 1
     ax.set_yticks(places, names)
+    ax.locator_params(axis="x", nbins=5)
     ax.set(xlabel=xlabel, ylabel=ylabel, ylim=(len(names) - 0.4, -0.6))
     ax.set_xlim(low - room * (low < 0), high + room * (high > 0 or low == 0))
     return ax

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+from collections.abc import Iterable
 from itertools import compress
 from typing import Any
 
@@ -24,6 +25,26 @@ def quoted(label: Any) -> str:
     return repr(str(label)) if isinstance(label, str) else plain(label)
 
 
+def cut(text: str, width: int) -> str:
+    """Shorten in the middle, as names tend to differ at their ends."""
+    if len(text) <= width:
+        return text
+    return f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"
+
+
+def shortened(texts: Iterable[str], width: int) -> list[str]:
+    """Cut texts to about ``width``, and keep different ones different."""
+    texts = list(texts)
+    short = [cut(text, width) for text in texts]
+    if len(set(short)) < len(set(texts)):
+        first, last = min(texts), max(texts)
+        shared = next(n for n in range(len(last)) if first[n : n + 1] != last[n])
+        short = ["…" * (shared > 0) + text[shared:][: width - 2] + "…" for text in texts]
+    if len(set(short)) < len(set(texts)):
+        short = [f"{cut(text, width - 4)} #{place}" for place, text in enumerate(texts)]
+    return short
+
+
 def feature_name(names: Any, feature: int) -> str:
     return f"x{feature}" if names is None else plain(names[feature])
 
@@ -43,10 +64,11 @@ def quantity(value: float, kind: str, digits: int = 6) -> str:
 
 
 class Wording:
-    """Describes the nodes of one model. Lists stop after ``most`` items."""
+    """Describes the nodes of one model. With ``room``, a list takes about that many characters."""
 
-    def __init__(self, model: Model, most: int | None = None) -> None:
-        self.model, self.most = model, most
+    def __init__(self, model: Model, room: int | None = None) -> None:
+        self.model, self.room = model, room
+        self._labels = self._quoted(() if model.classes_ is None else model.classes_)
         self._digits: dict[int, int] = {}
 
     def name(self, feature: int) -> str:
@@ -59,7 +81,7 @@ class Wording:
         if (categories := schema.categories[feature]) is not None:
             chosen = left_categories(forest, node, len(categories)) == left
             everything, nothing = chosen.all(), not chosen.any()
-            test = f"in {{{self._listed([*map(quoted, compress(categories, chosen))])}}}"
+            test = f"in {{{self._listed(self._quoted(compress(categories, chosen)))}}}"
         else:
             everything, nothing = threshold == np.inf and left, threshold == np.inf and not left
             bound = quantity(threshold, schema.kinds[feature], self._digits_for(feature))
@@ -76,17 +98,23 @@ class Wording:
             return quantity(float(values[0]), "number")
         scores = values / link.divisor
         if link.kind == "binary":
-            favoured = classes[-1 if scores[0] > 0 else 0]
-            return f"{scores[0]:+.4g} ({quoted(favoured)})" if scores[0] else "0"
+            favoured = self._labels[-1 if scores[0] > 0 else 0]
+            return f"{scores[0]:+.4g} ({favoured})" if scores[0] else "0"
         order = np.argsort(-scores, kind="stable")
         if len(scores) > 2 and scores[order[1]] == scores[order[-1]]:
             best, rest = order[:2]
-            return f"{quoted(classes[best])} {scores[best]:+.4g}, others {scores[rest]:+.4g}"
-        return self._listed([f"{quoted(classes[k])} {scores[k]:+.4g}" for k in order])
+            return f"{self._labels[best]} {scores[best]:+.4g}, others {scores[rest]:+.4g}"
+        return self._listed([f"{self._labels[k]} {scores[k]:+.4g}" for k in order])
+
+    def _quoted(self, labels: Iterable[Any]) -> list[str]:
+        texts = [quoted(label) for label in labels]
+        return texts if self.room is None else shortened(texts, self.room * 2 // 3)
 
     def _listed(self, items: list[str]) -> str:
-        if self.most is not None and len(items) > self.most + 1:
-            items = [*items[: self.most], f"{len(items) - self.most} more"]
+        if self.room is not None:
+            fit = max(1, int((np.cumsum([len(item) + 2 for item in items]) <= self.room).sum()))
+            if fit < len(items):
+                items = [*items[:fit], f"{len(items) - fit} more"]
         return ", ".join(items)
 
     def _digits_for(self, feature: int) -> int:
@@ -96,7 +124,7 @@ class Wording:
             cuts = np.unique(forest.threshold[forest.feature == feature])
             cuts = cuts[np.isfinite(cuts)]
             digits = 6 if (float32_boundary(cuts) == cuts).all() else 15
-            while len({quantity(cut, "number", digits) for cut in cuts.tolist()}) < len(cuts):
+            while len({quantity(one, "number", digits) for one in cuts.tolist()}) < len(cuts):
                 digits += 1
             self._digits[feature] = digits
         return self._digits[feature]

@@ -169,7 +169,7 @@ def _classify(graph: Graph, model: Model, rows: str, labels: NDArray[Any]) -> No
         _output_winner(graph, certainty, labels)
         graph.add("Identity", certainty)
     else:
-        sides = np.array([-1.0, 1.0])
+        sides = np.array([[-1.0, 1.0]])
         leads = log_odds = graph.add("Mul", totals, sides * link.scale)
         # The log-odds have the total's sign, unless they underflow.
         least_total = np.spacing(np.abs(model.forest.values[model.forest.values != 0]))

@@ -1,10 +1,12 @@
 import gc
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from adaboost_c import AdaBoostClassifier
 from adaboost_c._data.schema import Schema
 from adaboost_c._explain import contributions
 from adaboost_c._model.forest import Link
@@ -48,6 +50,24 @@ def test_threads_and_block_size_change_nothing(compiled, monkeypatch):
     assert_array_equal(model.contributions(X, n_jobs=3), expected)
     monkeypatch.setattr(contributions, "SCRATCH_VALUES", 1)
     assert_array_equal(model.contributions(X), expected)
+
+
+def test_single_rows_from_many_threads_equal_the_batch(backend):
+    model, X = random_model("votes", ARRAY), random_rows(ARRAY, 60)
+    with ThreadPoolExecutor(4) as pool:
+        singly = np.concatenate(list(pool.map(model.contributions, X[:, None])))
+    assert_allclose(singly, model.contributions(X), rtol=0, atol=1e-14)
+
+
+@pytest.mark.parametrize("algorithm", ["SAMME", "SAMME.R", "gentle", "logit", "MH"])
+def test_the_base_value_is_the_mean_training_score(algorithm):
+    rng = np.random.default_rng(0)
+    X, y = random_rows(TABLE, 200), rng.integers(4, size=200)
+    weights = rng.integers(1, 4, 200) * (y != 1)  # Class 1 is absent.
+    fitted = AdaBoostClassifier(algorithm=algorithm, max_depth=3, n_estimators=5).fit(X, y, weights)
+    values, scores = fitted.model_.contributions(X), fitted.decision_function(X)
+    assert_allclose(values.sum(axis=1), scores, rtol=0, atol=1e-12)
+    assert_allclose(values[0, -1], np.average(scores, 0, weights), rtol=0, atol=1e-12)
 
 
 def test_no_rows(backend):

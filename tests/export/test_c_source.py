@@ -24,6 +24,7 @@ from ..random_models import (
     random_rows,
     relabelled,
     split,
+    trained_models,
 )
 
 FLAGS = "-std=c99 -O2 -Wall -Wextra -Werror -pedantic -Wshadow -Wconversion -Wmissing-prototypes"
@@ -95,6 +96,13 @@ def test_every_kind_of_model_gives_the_same_answers_from_one_file(compile_c):
     library = compile_c("".join(model.to_c(f"m{at}") for at, model in enumerate(models)))
     for at, model in enumerate(models):
         assert_same_answers(library, f"m{at}", model, random_rows(model.schema, 400))
+
+
+def test_every_algorithm(compile_c):
+    cases = {f"m{at}": case for at, case in enumerate(trained_models())}
+    library = compile_c("".join(model.to_c(name) for name, (model, _) in cases.items()), "-O0")
+    for name, case in cases.items():
+        assert_same_answers(library, name, *case)
 
 
 def test_names_labels_and_categories_stay_text(compile_c):

@@ -24,6 +24,7 @@ from ..random_models import (
     random_rows,
     relabelled,
     split,
+    trained_models,
 )
 
 onnx = pytest.importorskip("onnx")
@@ -67,6 +68,11 @@ def test_same_answers(variant, schema):
 def test_same_answers_for_any_shape_of_tree(variant, depth, n_trees, seed):
     model = random_model(variant, TABLE, depth, n_trees, seed)
     assert_same_answers(model, random_rows(TABLE, 100, seed))
+
+
+def test_every_algorithm():
+    for model, X in trained_models():
+        assert_same_answers(model, X)
 
 
 def test_float32_is_the_default_but_not_for_dates_or_categories():

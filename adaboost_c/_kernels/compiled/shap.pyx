@@ -243,7 +243,7 @@ cdef class Explainer:
     cdef void *hold(self, array, dtype) except? NULL:
         cdef const uint8_t[::1] raw = np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8)
         self.arrays.append(raw)
-        return <void *>&raw[0]
+        return <void *>&raw[0] if raw.shape[0] else NULL
 
     def add_contributions(self, const double[:, ::1] columns, double[:, :, ::1] out):
         """Add to ``out`` (features, outputs, rows) for ``columns`` (features, rows)."""
