@@ -9,18 +9,22 @@ from numpy.typing import NDArray
 
 from .._data.matrix import Matrix, SparseMatrix
 from .._threads import Team, count_threads
+from .forest import Forest
 
 if TYPE_CHECKING:
     from .._kernels.compiled.predict import Predictor
 
 #: Rows a kernel call: bounds the scratch, and lets Ctrl-C in.
 CHUNK = 2**14
-#: Rows times trees that are worth starting a thread for, about half a millisecond.
-THREAD_WORK = 2**21
+#: Rows times nodes that are worth starting a thread for, about half a millisecond.
+THREAD_WORK = 2**22
+#: A larger tree is walked, and costs a row about what one of this many nodes does.
+WALKED_NODES = 500
 
 
-def threads_for(n_jobs: int | None, n_rows: int, n_trees: int) -> int:
-    return max(1, min(count_threads(n_jobs), n_rows * n_trees // THREAD_WORK, n_rows))
+def threads_for(n_jobs: int | None, n_rows: int, forest: Forest) -> int:
+    n_nodes = min(len(forest.feature), WALKED_NODES * len(forest.tree_weight))
+    return max(1, min(count_threads(n_jobs), n_rows * n_nodes // THREAD_WORK, n_rows))
 
 
 def fill_in_chunks(

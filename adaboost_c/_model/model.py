@@ -233,7 +233,7 @@ class Model:
             out = np.empty((n_rows, *row_shape) if row_shape else n_rows, dtype)
             predictor.fill(matrix, 0, method, out)
             return out if labels is None else labels[out]
-        n_threads = threads_for(n_jobs, n_rows, len(self._forest.tree_weight))
+        n_threads = threads_for(n_jobs, n_rows, self._forest)
         if n_threads == 1 and n_rows <= CHUNK:
             return self._run(matrix, output, None)
         out = np.empty((n_rows, *row_shape), dtype if labels is None else labels.dtype)

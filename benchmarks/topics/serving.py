@@ -3,8 +3,10 @@
 import ctypes
 import io
 import pickle
+import shlex
 import shutil
 import subprocess
+import sysconfig
 import tempfile
 from functools import cache, partial
 from pathlib import Path
@@ -13,14 +15,23 @@ import numpy as np
 
 from .. import learners
 from ..datasets import made
-from ..harness import Row, Skip, benchmark, seconds
+from ..harness import PYTHON, Row, Skip, benchmark, seconds
 
 quick = partial(seconds, budget=0.4)
 
 ROW_LOOPS = """
+#include <Python.h>
 #include <adaboost_c.h>
 
-int ours(const adaboost_api *api, adaboost_model *model, int output, const double *rows, int n) {
+static const adaboost_api *api;
+static adaboost_model *model;
+
+int choose(PyObject *fitted) {
+    return adaboost_import(ADABOOST_API_VERSION, &api) ||
+           api->model_from_object(fitted, &model, NULL);
+}
+
+int ours(int output, const double *rows, int n) {
     double out[2];
     int i, status = 0;
     for (i = 0; i < n; i++) status |= api->score_row(model, output, rows + 50 * i, 50, out, 2);
@@ -43,6 +54,16 @@ int theirs(lightgbm_row predict, void *config, const double *rows, int n) {
 def stumps(make):
     task = made(10_000, 50)
     return make(task, 100, 1).fit(task.X, task.y)
+
+
+@benchmark("import adaboost_c")
+def importing():
+    def once(module):
+        script = f"from time import perf_counter as c; t = c(); import {module}; print(c() - t)"
+        return float(subprocess.check_output([*PYTHON, "-c", script]))
+
+    times = [(once("adaboost_c"), once("numpy")) for _ in range(10)]
+    yield Row("import numpy", *np.min(times, axis=0), limit=1.4)
 
 
 @benchmark("predict_one on a 1-D array, 100 stumps")
@@ -86,30 +107,21 @@ def compile_row_loops():
         raise Skip("needs a C compiler")
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "rows.so")
-        command = ["cc", "-O2", "-shared", "-fPIC", "-I", get_include(), "-o", library, "-xc", "-"]
+        linker = shlex.split(sysconfig.get_config_var("LDSHARED"))
+        includes = ["-I", get_include(), "-I", sysconfig.get_path("include")]
+        command = [*linker, "-O2", "-fPIC", *includes, "-o", library, "-xc", "-"]
         subprocess.run(command, input=ROW_LOOPS, text=True, check=True)
-        return ctypes.CDLL(library)
-
-
-def capsule_pointer(capsule):
-    python = ctypes.pythonapi
-    python.PyCapsule_GetName.restype = python.PyCapsule_GetPointer.restype = ctypes.c_void_p
-    name = ctypes.c_void_p(python.PyCapsule_GetName(ctypes.py_object(capsule)))
-    return ctypes.c_void_p(python.PyCapsule_GetPointer(ctypes.py_object(capsule), name))
+        return ctypes.PyDLL(library)
 
 
 @benchmark("A row through the C API, 100 stumps on 50 features")
 def c_row():
     from lightgbm.basic import _LIB
 
-    from adaboost_c import capi
-
     loops, rows = compile_row_loops(), made(10_000, 50).X_test[:500].astype(np.float64)
-    model, config = ctypes.c_void_p(), ctypes.c_void_p()
-    from_object = capsule_pointer(capi.__pyx_capi__["model_from_object"]).value
-    ctypes.CFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_void_p, ctypes.c_void_p)(from_object)(
-        stumps(learners.ours), ctypes.byref(model), None
-    )
+    config = ctypes.c_void_p()
+    if loops.choose(ctypes.py_object(stumps(learners.ours))):
+        raise RuntimeError("The model has no handle.")
 
     def per_row(call):
         if call(rows.ctypes, len(rows)):
@@ -124,6 +136,6 @@ def c_row():
         )
         theirs = per_row(partial(loops.theirs, _LIB.LGBM_BoosterPredictForMatSingleRowFast, config))
         _LIB.LGBM_FastConfigFree(config)
-        ours = per_row(partial(loops.ours, capsule_pointer(capi._C_API), model, output))
+        ours = per_row(partial(loops.ours, output))
         yield Row("LightGBM's fast C call", ours, theirs, target=10, detail=detail)
         yield Row("a budget of 150 ns", ours, 150e-9, target=1, detail=detail)

@@ -62,7 +62,9 @@ def boost(const double[:, :] X, const int32_t[::1] labels, int rounds):
     ensemble = []
     for _ in range(rounds):
         with nogil:
-            status = capi.best_stump(&matrix, &labels[0], 2, &weights[0], capi.ADABOOST_GINI, &stump)
+            status = capi.best_stump(
+                &matrix, &labels[0], 2, &weights[0], capi.ADABOOST_GINI, &stump
+            )
         check(status)
         if stump.feature < 0 or not 0 < stump.error < 0.5:
             break

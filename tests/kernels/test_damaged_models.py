@@ -47,7 +47,9 @@ def refused(data):
 
 def with_table(data, text):
     """Put another JSON table into a file, with the right checksum."""
-    body = len(text).to_bytes(8, "little") + text + data[8 + int.from_bytes(data[:8], "little") : -4]
+    body = (
+        len(text).to_bytes(8, "little") + text + data[8 + int.from_bytes(data[:8], "little") : -4]
+    )
     return body + zlib.crc32(body).to_bytes(4, "little")
 
 

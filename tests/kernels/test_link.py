@@ -75,6 +75,10 @@ def test_the_likeliest_of_many_classes_is_predicted(backend, scores, scale, abse
     assert not probabilities[:, list(absent)].any()
 
 
+def test_no_rows(backend):
+    assert answer(np.empty((0, 3)), Link("softmax"), np.arange(3), "predict_proba").shape == (0, 3)
+
+
 def test_probability_never_falls_as_the_total_rises(backend):
     centres = np.r_[0, np.log(2) * np.arange(-30.5, 30), np.linspace(-40, 40, 33)]
     scores = np.sort((centres[:, None] + np.arange(-300, 300) * 2.0**-50).ravel())

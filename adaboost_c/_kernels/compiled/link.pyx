@@ -179,6 +179,8 @@ cdef void apply_link(
         labels(&job)
     elif method != PROBABILITIES:
         scores(&job, method == DECISION)
+    elif n_rows == 1 and link.kind == BINARY and link.only_class < 0:  # no loop to set up
+        sigmoids(totals[0], link.scale, job.out, job.out + 1)
     elif use_avx2():
         probabilities_avx2(&job)
     else:
@@ -208,5 +210,7 @@ cdef class Rule:
         cdef Py_ssize_t n_rows = totals.shape[0]
         if answers.shape[0] != 8 * n_rows * answers_per_row(&self.link, method):
             raise ValueError("The output has the wrong size.")
+        if n_rows == 0:
+            return
         with nogil:
             apply_link(&self.link, &totals[0, 0], self.link.n_outputs, n_rows, method, &answers[0])

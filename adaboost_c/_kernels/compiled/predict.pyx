@@ -214,6 +214,19 @@ cdef inline double stepped_total(
     return total
 
 
+cdef inline double single_total(const Plan *plan, const Rows *rows, Py_ssize_t row) noexcept nogil:
+    """For one output."""
+    cdef const char *data = rows.data + row * rows.row_stride
+    cdef Py_ssize_t stride = rows.column_stride
+    if plan.quads and (use_avx2() or use_neon()):
+        return plan.quad_base + WIDE_LOOPS.quads(
+            plan.quads, plan.quad_features, plan.n_rising, plan.n_quads, data, stride, rows.single
+        )
+    if rows.single:
+        return stepped_total(plan, data, stride, True)
+    return stepped_total(plan, data, stride, False)
+
+
 cdef void stepped_totals(
     const Plan *plan, const Rows *rows, Py_ssize_t row, double *totals
 ) noexcept nogil:
@@ -221,16 +234,8 @@ cdef void stepped_totals(
     cdef const Column *column
     cdef const double *step
     cdef Py_ssize_t c, k, width = plan.width, stride = rows.column_stride
-    if plan.quads and loops() != &BASELINE_LOOPS:
-        totals[0] = plan.quad_base + loops().quads(
-            plan.quads, plan.quad_features, plan.n_rising, plan.n_quads, data, stride, rows.single
-        )
-        return
     if width == 1:
-        if rows.single:
-            totals[0] = stepped_total(plan, data, stride, True)
-        else:
-            totals[0] = stepped_total(plan, data, stride, False)
+        totals[0] = single_total(plan, rows, row)
         return
     memset(totals, 0, width * sizeof(double))
     for c in range(plan.n_columns):
@@ -461,7 +466,7 @@ cdef int predict_rows(
     """Write the answers for ``n_rows`` rows from ``start`` on. Return -1 if memory runs out."""
     cdef double total
     if n_rows == 1 and plan.form == ADDITIVE and plan.width == 1 and not rows.indptr:
-        stepped_totals(plan, rows, start, &total)
+        total = single_total(plan, rows, start)
         apply_link(link, &total, 1, 1, method, out)
         return 0
     return predict_blocks(plan, link, rows, start, n_rows, method, out)
@@ -496,7 +501,8 @@ cdef Source open_matrix(matrix, const Plan *plan, Py_ssize_t start, Py_ssize_t n
     else:
         height, width = matrix.shape
         source.indices, source.indptr = matrix.indices, matrix.indptr
-        source.rows.indices, source.rows.indptr = &source.indices[0], &source.indptr[0]
+        source.rows.indices = &source.indices[0] if source.indices.shape[0] else NULL
+        source.rows.indptr = &source.indptr[0]
     if width != plan.n_features or not 0 <= start <= height - n_rows:
         raise ValueError("The matrix has the wrong shape.")
     return source
