@@ -2,6 +2,7 @@
 
 import ctypes
 import io
+import os
 import pickle
 import shlex
 import shutil
@@ -58,11 +59,14 @@ def stumps(make):
 
 @benchmark("import adaboost_c")
 def importing():
-    def once(module):
+    def once(module, bytecode):
         script = f"from time import perf_counter as c; t = c(); import {module}; print(c() - t)"
-        return float(subprocess.check_output([*PYTHON, "-c", script]))
+        cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": bytecode}
+        return float(subprocess.check_output([*PYTHON, "-c", script], env=os.environ | cached))
 
-    times = [(once("adaboost_c"), once("numpy")) for _ in range(10)]
+    # pip compiles a package to bytecode; this gives an editable install the same.
+    with tempfile.TemporaryDirectory() as folder:
+        times = [(once("adaboost_c", folder), once("numpy", folder)) for _ in range(12)]
     yield Row("import numpy", *np.min(times, axis=0), limit=1.4)
 
 

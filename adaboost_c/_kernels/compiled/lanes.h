@@ -15,17 +15,9 @@
 #define ADA_MEDIAN_ROWS 16 /* rows whose medians are found together */
 
 #ifdef _MSC_VER
-#include <intrin.h>
 #define ADA_INLINE static __forceinline
-ADA_INLINE int ada_lowest_bit(uint64_t bits) {
-    unsigned long position;
-    if (_BitScanForward(&position, (unsigned long)bits)) return (int)position;
-    _BitScanForward(&position, (unsigned long)(bits >> 32));
-    return 32 + (int)position;
-}
 #else
 #define ADA_INLINE static inline __attribute__((always_inline))
-#define ada_lowest_bit __builtin_ctzll
 #endif
 
 /* One split of a tree whose leaves are numbered from left to right. A row is at the split while

@@ -43,11 +43,11 @@ cdef struct Part:
 
 cdef struct Plan:
     Form form
-    bint median, has_lone_leaves
+    bint median, has_subsets
     Py_ssize_t n_features, n_trees, n_outputs
     Py_ssize_t width  # n_outputs, padded for vector instructions
 
-    const Split *splits
+    const Split *splits  # before them, a leaf for each row of values that leads to itself
     const int32_t *roots
     const int32_t *n_categories
     const uint32_t *category_bits
@@ -95,7 +95,7 @@ cdef class Layout:
     cdef void *allocate(self, Py_ssize_t count, Py_ssize_t size) except NULL
     cdef const void *keep(self, array) except NULL
     cdef rank_votes(self, values, weights)
-    cdef link_splits(self)
+    cdef link_splits(self, int32_t n_values)
     cdef bint tables_fit(self, forest, n_categories) except -1
     cdef make_columns(self, forest)
     cdef Py_ssize_t numeric_column(

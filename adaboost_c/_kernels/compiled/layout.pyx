@@ -40,7 +40,7 @@ cdef class Layout:
         self.tree_start, self.feature, self.child = forest.tree_start, forest.feature, forest.child
         self.threshold, self.missing_left = forest.threshold, forest.missing_left
         self.category_start = forest.category_start
-        plan.median = median
+        plan.median, plan.has_subsets = median, forest.category_start.max() >= 0
         plan.n_features, plan.n_trees = len(n_categories), len(forest.tree_weight)
         plan.n_outputs = forest.values.shape[1]
         plan.width = 1 if plan.n_outputs == 1 else (plan.n_outputs + 3) // 4 * 4
@@ -49,7 +49,7 @@ cdef class Layout:
         plan.values = <const double *> self.keep(forest.values)
         if median:
             self.rank_votes(forest.values[:, 0], forest.tree_weight)
-        self.link_splits()
+        self.link_splits(len(forest.values))
 
         plan.form = WALKED
         if not self.tables_fit(forest, n_categories):
@@ -63,7 +63,7 @@ cdef class Layout:
         if plan.form == ADDITIVE:
             self.tabulate_columns(parts)
             few = plan.n_trees <= STUMPS_A_SEARCH * plan.n_columns
-            if plan.width == 1 and few and forest.category_start.max() < 0:
+            if plan.width == 1 and few and not plan.has_subsets:
                 self.make_quads(forest)
         else:
             self.tabulate_trees(parts)
@@ -94,18 +94,21 @@ cdef class Layout:
         self.plan.half_weight = total or 1
         self.plan.weights = <const double *> self.keep(padded)
 
-    cdef link_splits(self):
+    cdef link_splits(self, int32_t n_values):
         cdef Py_ssize_t node, tree, left, n_splits = 0
+        cdef int32_t leaf
         cdef int32_t[::1] link = np.empty(self.feature.shape[0], np.int32)
         for node in range(link.shape[0]):
             link[node] = n_splits if self.feature[node] >= 0 else ~self.child[node]
             n_splits += self.feature[node] >= 0
-        cdef Split *split = <Split *> self.allocate(n_splits, sizeof(Split))
+        cdef Split *split = <Split *> self.allocate(n_values + n_splits, sizeof(Split))
         cdef int32_t *roots = <int32_t *> self.allocate(self.plan.n_trees, sizeof(int32_t))
+        for leaf in range(-n_values, 0):
+            split.next[0] = split.next[1] = split.next[2] = leaf
+            split += 1
         self.plan.splits, self.plan.roots = split, roots
         for tree in range(self.plan.n_trees):
             roots[tree] = link[self.tree_start[tree]]
-            self.plan.has_lone_leaves |= roots[tree] < 0
         for node in range(link.shape[0]):
             if self.feature[node] >= 0:
                 if self.category_start[node] < 0:

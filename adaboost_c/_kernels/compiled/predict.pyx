@@ -9,7 +9,7 @@ from cpython.buffer cimport (
 )
 from cpython.float cimport PyFloat_AsDouble
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
@@ -38,15 +38,18 @@ cdef extern from "lanes.h" nogil:
     enum:
         MEDIAN_ROWS "ADA_MEDIAN_ROWS"
 
-    int lowest_bit "ada_lowest_bit"(uint64_t bits)
-
     const Loops WIDE_LOOPS "ada_loops_wide"
     const Loops BASELINE_LOOPS "ada_loops_baseline"
 
 cdef enum:
     FEW_ROWS = 24  # fewer go faster one by one than as a whole block
     LANES = 128  # pairs of a row and a tree that are walked together
+    ABREAST = 8
     STACK = 1024  # doubles of scratch that need no malloc
+
+# How a walk reads values. The first two serve forests without categories.
+cdef enum:
+    FLOATS, DOUBLES, ANY_DENSE, SPARSE
 
 cdef struct Scratch:
     double *totals
@@ -75,10 +78,12 @@ cdef inline double stored(const Rows *rows, int64_t position) noexcept nogil:
 # ---- Walking: any forest, and few rows ----
 
 cdef inline double value_in(
-    const Rows *rows, bint sparse, bint single, const char *row, Py_ssize_t stride, int32_t feature
+    const Rows *rows, int reading, const char *row, Py_ssize_t feature
 ) noexcept nogil:
-    if not sparse:
-        return read(row + feature * stride, single)
+    """``row`` points to a dense row's values, or to a sparse row's entry in indptr."""
+    cdef bint single = rows.single if reading == ANY_DENSE else reading == FLOATS
+    if reading != SPARSE:
+        return read(row + feature * rows.column_stride, single)
     cdef int64_t half, at = (<const int64_t *> row)[0], count = (<const int64_t *> row)[1] - at
     if count == 0:
         return 0
@@ -96,46 +101,51 @@ cdef inline int subset_side(const Plan *plan, const Split *split, double x) noex
     return ~(plan.category_bits[word] >> (code & 31)) & 1
 
 
-cdef inline void descend(
-    const Plan *plan, const Rows *rows, bint sparse, bint single, const char **row_of,
-    uint64_t walking, int32_t *at,
+cdef inline int32_t step_down(
+    const Plan *plan, const Rows *rows, int reading, const char *row, Py_ssize_t at
 ) noexcept nogil:
-    """Move up to 64 lanes down a level at a time, with no branch on a value.
-
-    Lanes that still walk are bits and not a list: where a store's address depends on the data,
-    many processors hold back every later load.
-    """
-    cdef const Split *splits = plan.splits
-    cdef const Split *split
-    cdef Py_ssize_t lane, side, stride = rows.column_stride
-    cdef uint64_t waiting
+    cdef const Split *split = plan.splits + at
+    cdef Py_ssize_t feature = split.feature
     cdef double x
-    while walking:
-        waiting = walking
-        while waiting:
-            lane = lowest_bit(waiting)
-            waiting &= waiting - 1
-            split = splits + at[lane]
-            if split.feature >= 0:
-                x = value_in(rows, sparse, single, row_of[lane], stride, split.feature)
-                side = (x > split.threshold) + 2 * (x != x)
-            else:
-                x = value_in(rows, sparse, single, row_of[lane], stride, ~split.feature)
-                side = subset_side(plan, split, x)
-            at[lane] = split.next[side]
-            walking ^= <uint64_t> (at[lane] < 0) << lane
+    if reading == SPARSE and at < 0:
+        return <int32_t> at
+    if reading >= ANY_DENSE and feature < 0:
+        return split.next[subset_side(plan, split, value_in(rows, reading, row, ~feature))]
+    x = value_in(rows, reading, row, feature)
+    return split.next[(x > split.threshold) + 2 * (x != x)]
+
+
+cdef inline void descend(
+    const Plan *plan, const Rows *rows, int reading, const char **row_of, Py_ssize_t n_lanes,
+    int32_t *reached,
+) noexcept nogil:
+    """Walk a few lanes abreast, so that their loads overlap, with no branch on a value."""
+    cdef Py_ssize_t[ABREAST] at
+    cdef Py_ssize_t all_leaves
+    cdef Py_ssize_t group, first, lane
+    for group in range(n_lanes // ABREAST):
+        first = group * ABREAST
+        for lane in range(ABREAST):
+            at[lane] = reached[first + lane]
+        all_leaves = 0
+        while all_leaves >= 0:
+            all_leaves = -1
+            for lane in range(ABREAST):
+                at[lane] = step_down(plan, rows, reading, row_of[first + lane], at[lane])
+                all_leaves &= at[lane]
+        for lane in range(ABREAST):
+            reached[first + lane] = <int32_t> at[lane]
 
 
 cdef void walk(
     const Plan *plan, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows,
     Py_ssize_t first_tree, Py_ssize_t n_trees, int32_t *reached,
 ) noexcept nogil:
-    """Fill up to LANES of ``reached[row, tree]`` with complements of rows of values."""
+    """Fill ``reached[row, tree]``, which has room for LANES, with complements of rows of values."""
     cdef const char *row_of[LANES]
     cdef const char *data = <const char *> rows.indptr if rows.indptr else rows.data
     cdef Py_ssize_t stride = 8 if rows.indptr else rows.row_stride
-    cdef Py_ssize_t tree, row, lane, first, n, n_lanes = n_rows * n_trees
-    cdef uint64_t walking
+    cdef Py_ssize_t tree, row, n_lanes = n_rows * n_trees
     if n_trees == 1:  # the same, but for the compiler to vectorise over the rows
         for row in range(n_rows):
             reached[row], row_of[row] = plan.roots[first_tree], data + (start + row) * stride
@@ -144,18 +154,17 @@ cdef void walk(
             for tree in range(n_trees):
                 reached[row * n_trees + tree] = plan.roots[first_tree + tree]
                 row_of[row * n_trees + tree] = data + (start + row) * stride
-    for first in range(0, n_lanes, 64):
-        n = min(64, n_lanes - first)
-        walking = ~<uint64_t> 0 >> (64 - n)
-        if plan.has_lone_leaves:
-            for lane in range(n):
-                walking ^= <uint64_t> (reached[first + lane] < 0) << lane
-        if rows.indptr:
-            descend(plan, rows, True, False, &row_of[first], walking, reached + first)
-        elif rows.single:
-            descend(plan, rows, False, True, &row_of[first], walking, reached + first)
-        else:
-            descend(plan, rows, False, False, &row_of[first], walking, reached + first)
+    while n_lanes % ABREAST:
+        reached[n_lanes], row_of[n_lanes] = -1, row_of[0]
+        n_lanes += 1
+    if rows.indptr:
+        descend(plan, rows, SPARSE, row_of, n_lanes, reached)
+    elif plan.has_subsets:
+        descend(plan, rows, ANY_DENSE, row_of, n_lanes, reached)
+    elif rows.single:
+        descend(plan, rows, FLOATS, row_of, n_lanes, reached)
+    else:
+        descend(plan, rows, DOUBLES, row_of, n_lanes, reached)
 
 
 cdef inline double median(const Plan *plan, const double *votes) noexcept nogil:
