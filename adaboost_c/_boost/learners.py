@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data.schema import Schema
-from .._kernels.buffers import Criterion, SplitRule
+from .._kernels.buffers import Criterion, SplitRule, as_words
 from .._model.forest import Link
 from .._model.model import Model
 from .._tree.grower import Grower
@@ -120,9 +120,9 @@ class TreeLearner(Learner):
         if self._unsettled:
             nodes, start = join_nodes(self._unsettled)[0], 0
             self.rows.settle(nodes)
-            cells = nodes.view(np.uint8)
+            words = as_words(nodes)
             for step in self._unsettled:
-                own = step.member.nodes.view(np.uint8)
-                own[:] = cells[start : start + len(own)]
+                own = step.member.words
+                own[:] = words[start : start + len(own)]
                 start += len(own)
             self._unsettled = []

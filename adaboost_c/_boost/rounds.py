@@ -24,10 +24,9 @@ class Round(NamedTuple):
 
 def join_nodes(rounds: Sequence[Round]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """All trees' nodes, and the round that each belongs to."""
-    cell = np.dtype((np.void, NODE.itemsize))  # spares comparing the fields of every pair
-    arrays = [step.member.nodes.view(cell) for step in rounds]
+    arrays = [step.member.words for step in rounds]
     sizes = [len(array) for array in arrays]
-    return np.concatenate(arrays).view(NODE), np.repeat(np.arange(len(rounds)), sizes)
+    return np.concatenate(arrays).view(NODE)[:, 0], np.repeat(np.arange(len(rounds)), sizes)
 
 
 def build_forest(rounds: Sequence[Round], rule: Rule, n_categories: NDArray[np.int32]) -> Forest:

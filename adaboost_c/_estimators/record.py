@@ -11,7 +11,7 @@ from .._boost.rules import RULES
 from .._boost.rules.base import Problem
 from .._boost.train import Fit
 from .._data.schema import Schema
-from .._kernels.buffers import NODE
+from .._kernels.buffers import NODE, as_words
 from .._model.container import pack, unpack
 from .._model.forest import Link
 from .._model.model import Model
@@ -33,7 +33,7 @@ def write_fit(fit: Fit) -> dict[str, Any]:
         return {"record": pack(header, arrays), "members": members, **labels}
     nodes, _ = join_nodes(rounds)
     arrays |= {f"nodes.{field}": nodes[field] for field in NODE_FIELDS}
-    arrays["n_nodes"] = np.array([len(step.member.nodes) for step in rounds], np.int64)
+    arrays["n_nodes"] = np.array([len(step.member.stats) for step in rounds], np.int64)
     # Deep nodes have few of many classes, so only the nonzero statistics are written.
     stats = np.concatenate([step.member.stats for step in rounds])
     header["n_channels"], filled = stats.shape[1], stats != 0
@@ -53,13 +53,14 @@ def _read_trees(header: dict[str, Any], arrays: dict[str, Any]) -> list[tuple[Tr
     filled = np.unpackbits(arrays["stats.filled"], count=stats.size).view(bool)
     stats.ravel()[filled] = arrays["stats.values"]
     bits, outputs, variances = arrays["bits"], arrays["outputs"], arrays.get("variances")
+    words = as_words(nodes)
     trees, first_node, first_leaf = [], 0, 0
     for size in arrays["n_nodes"].tolist():
         own, leaves = (
             slice(first_node, first_node + size),
             slice(first_leaf, first_leaf + size // 2 + 1),
         )
-        tree = Tree(nodes[own], stats[own], bits[own])
+        tree = Tree(words[own], stats[own], bits[own])
         trees.append(
             (tree, outputs[leaves].copy(), None if variances is None else variances[leaves])
         )

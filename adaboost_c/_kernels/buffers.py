@@ -58,6 +58,10 @@ NODE = np.dtype(
 )
 
 
+def as_words(nodes: NDArray[Any]) -> NDArray[np.int64]:
+    return nodes.view(np.int64).reshape(len(nodes), -1)
+
+
 class Runner(Protocol):
     """Calls ``task(part)`` for each part in ``range(size)``, perhaps at once."""
 
@@ -74,6 +78,8 @@ class NodeTable:
         self.nodes: NDArray[Any] = np.zeros(16, NODE)
         self.stats = np.zeros((16, n_channels))
         self.bits = np.zeros((16, (int(n_categories.max()) + 31) // 32), np.uint32)
+        #: The nodes as plain words, which NumPy copies and joins several times quicker.
+        self.words = as_words(self.nodes)
 
     def reserve(self, count: int) -> None:
         if count > len(self.nodes):
@@ -81,6 +87,7 @@ class NodeTable:
                 np.concatenate([old, np.zeros((2 * count - len(old), *old.shape[1:]), old.dtype)])
                 for old in (self.nodes, self.stats, self.bits)
             )
+            self.words = as_words(self.nodes)
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ class Rows(ABC):
     def tree(self) -> Tree:
         table, count = self.table, self.table.count
         return Tree(
-            table.nodes[:count].copy(), table.stats[:count].copy(), table.bits[:count].copy()
+            table.words[:count].copy(), table.stats[:count].copy(), table.bits[:count].copy()
         )
 
     def leaf_stats(self) -> NDArray[np.float64]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._kernels.buffers import NODE
 from .._model.thresholds import float32_boundary
 
 
@@ -23,9 +24,13 @@ class TreeSettings:
 class Tree(NamedTuple):
     """Copies of the used part of a ``NodeTable``."""
 
-    nodes: NDArray[Any]
+    words: NDArray[np.int64]
     stats: NDArray[np.float64]
     bits: NDArray[np.uint32]
+
+    @property
+    def nodes(self) -> NDArray[Any]:
+        return self.words.view(NODE)[:, 0]
 
 
 def float32_cut(lower: NDArray[np.float64], upper: NDArray[np.float64]) -> NDArray[np.float64]:

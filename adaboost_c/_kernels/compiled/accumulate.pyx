@@ -9,6 +9,7 @@ from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch, use_avx2
 from .state cimport LANES, channels_of, has_wide_codes
+from .vectors cimport add_four, add_two
 
 cdef extern from *:
     """
@@ -19,7 +20,7 @@ cdef extern from *:
     bint PY_BIG_ENDIAN
 
 cdef enum:
-    AHEAD = 24  # rows between a prefetch and its use
+    AHEAD = 40  # rows between a prefetch and its use
     MOST_PENDING = 16384  # rounding grows with the number of terms in one sum
 
 
@@ -90,15 +91,19 @@ cdef void add_scalars(
 cdef inline void add_slice(
     const double *values, double *pending, Py_ssize_t width, uint64_t word, int size, int lanes
 ) noexcept nogil:
-    cdef double held[16]
+    cdef double held[4][4]  # in pieces that each become a register
     cdef double *cell
     cdef int lane, j
-    for j in range(size):
-        held[j] = values[j]
+    for j in range((size + 3) // 4):
+        memcpy(held[j], values + 4 * j, min(size, 4) * sizeof(double))
     for lane in range(lanes):
         cell = pending + (lane_start(word, lane) + lane) * width
-        for j in range(size):
-            cell[j] += held[j]
+        for j in range(size // 4):
+            add_four(cell + 4 * j, held[j])
+        if size == 2:
+            add_two(cell, held[0])
+        elif size == 1:
+            cell[0] += held[0][0]
 
 
 cdef inline void add_wide_rows(const Addition *a, Py_ssize_t width, int lanes) noexcept nogil:

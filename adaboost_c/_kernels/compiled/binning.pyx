@@ -6,6 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
+from .cpu cimport prefetch
 from .state cimport LANES, Data, bits_of, dense_value, has_wide_codes, read_cell
 
 cdef enum:
@@ -103,6 +104,8 @@ cdef void bin_numbers(
     cdef size_t first_step = guide.first_step
     cdef double x, low = guide.start, scale = guide.scale
     cdef bint is_double = data.is_double
+    # In a row-major array, one feature of each cache line fetches it for the next tile.
+    cdef bint fetches = feature % LANES == 0 and 0 < data.column_stride <= 8
     cdef uint64_t gaps = 0
     for i in range(padded):
         values[i] = read_cell(column + offsets[i], is_double)
@@ -120,11 +123,15 @@ cdef void bin_numbers(
                 below[i] = code if values[start + i] > cuts[code] else below[i]
             step //= 2
         for i in range(ABREAST):
-            found[start + i] = codes[min(start + i, <size_t>count - 1) * LANES] = below[i] + 1
+            found[start + i] = <uint8_t>(below[i] + 1)
+        for i in range(ABREAST if fetches else 0):
+            prefetch(column + offsets[TILE + start + i])
         start += ABREAST
     for i in range(count if gaps >> 63 else 0):
-        found[i] = codes[i * LANES] = found[i] * (values[i] == values[i])
+        found[i] *= values[i] == values[i]
         extents[0] = NAN  # which marks a feature with missing values
+    for i in range(<size_t>count):
+        codes[i * LANES] = found[i]
     for i in range(count if guide.measures else 0):
         x, code = values[i], found[i]
         if x < extents[2 * code]:
@@ -151,7 +158,7 @@ cdef void bin_categories(
 def bin_rows(columns, Py_ssize_t start, Py_ssize_t stop, int part, int parts):
     """Fill the codes and widen the extents for these rows, in one part of the blocks."""
     cdef Data data
-    cdef Py_ssize_t offsets[TILE]
+    cdef Py_ssize_t offsets[2 * TILE]
     cdef Py_ssize_t first
     cdef int count, block, lane, feature, i, first_block = part
     cdef uint8_t *codes
@@ -165,8 +172,8 @@ def bin_rows(columns, Py_ssize_t start, Py_ssize_t stop, int part, int parts):
             first = start
             while first < stop:
                 count = <int>min(<Py_ssize_t>TILE, stop - first)
-                for i in range(TILE):
-                    offsets[i] = data.source[first + min(i, count - 1)] * data.row_stride
+                for i in range(2 * TILE):
+                    offsets[i] = data.source[min(first + i, stop - 1)] * data.row_stride
                 for i in range(BLOCKS * LANES):
                     block, lane, guide = first_block + i // LANES * parts, i % LANES, guides + i
                     if block >= data.n_blocks:

@@ -57,7 +57,7 @@ cdef inline int lay_out(
 ) except -1 nogil:
     """Point a sweep at room for up to `count` splits."""
     s.target, s.count, s.stride = t, count, stride
-    s.pitch = (count + 3 * LANES - 1) // LANES * LANES
+    s.pitch = (count // LANES + 1) * LANES
     s.gain = aligned(<double *>reserve(buffer, (t.n_planes + 5) * s.pitch * sizeof(double) + 64))
     s.bound = s.gain + s.pitch
     s.weight = s.bound + s.pitch

@@ -13,8 +13,7 @@ cdef struct Target:
 
 cdef struct Sweep:
     # Candidate splits. Plane p of the left side of split i is left[p * pitch + i]. Split
-    # i + stride follows split i, and the rows between them are bin i. All arrays are readable
-    # up to the next multiple of LANES, and a further stride.
+    # i + stride follows split i, and the rows between them are bin i.
     const Target *target
     double *left
     Py_ssize_t pitch, count, stride

@@ -2,15 +2,16 @@
 
 Each criterion scores a side by a convex function of the side's sums. The splits inside a bin
 stay within the box that the bin's sums span, so a bound on that box is a bound on them.
-docs/architecture.md derives the bounds. Loops run over LANES splits at once, to be vectorised.
+docs/architecture.md derives the bounds. Inner loops run along the splits, to be vectorised.
 """
 
 from libc.math cimport sqrt
 from libc.stdint cimport int64_t
+from libc.string cimport memcpy
 
 from .cpu cimport use_avx2
 from .elementary cimport log_of
-from .state cimport ENTROPY, ERROR, GINI, LANES, SIGN_ROOTS, SIGN_SQUARES, SQUARES
+from .state cimport ENTROPY, ERROR, GINI, SIGN_ROOTS, SIGN_SQUARES, SQUARES
 
 from ..buffers import MIXED, ROOT_SMOOTHING, TOLERANCE, USEFUL
 
@@ -20,6 +21,9 @@ cdef extern from *:
     ADA_WIDEN(ada_evaluate)
     """
     void evaluate_avx2 "ada_evaluate_avx2"(void *sweep) noexcept nogil
+
+cdef enum:
+    TILE = 192
 
 cdef double tolerance = TOLERANCE, useful = USEFUL, mixed = MIXED, root_smoothing = ROOT_SMOOTHING
 
@@ -96,61 +100,73 @@ cdef inline void two_classes(Sweep *s) noexcept nogil:
 
 cdef inline void class_gains(Sweep *s, int criterion) noexcept nogil:
     cdef const Target *t = s.target
-    cdef double weight = t.weight, least = t.least_side, unit = 1 / weight, score = t.score, total
-    cdef double side[LANES]
-    cdef double lower[LANES]
-    cdef double upper[LANES]
-    cdef const double *left
-    cdef Py_ssize_t i = 0
-    cdef int plane, j
-    while i < s.count:
-        for j in range(LANES):
+    cdef double weight = t.weight, least = t.least_side, unit = 1 / weight, score = t.score
+    cdef double side[TILE]
+    cdef double lower[TILE]
+    cdef double upper[TILE]
+    cdef double total_a, total_b
+    cdef const double *a
+    cdef const double *b
+    cdef Py_ssize_t start = 0, size, j
+    cdef int plane
+    while start < s.count:
+        size, plane = min(s.count - start, <Py_ssize_t>TILE), t.n_channels % 2
+        a, total_a = s.left + start, t.total[0]
+        for j in range(size if plane else 0):
+            side[j] = a[j]
+            lower[j] = class_term(criterion, 0, a[j], unit)
+            upper[j] = class_term(criterion, 0, total_a - a[j], unit)
+        for j in range(0 if plane else size):
             side[j] = lower[j] = upper[j] = 0
-        for plane in range(t.n_channels):
-            left, total = s.left + plane * s.pitch + i, t.total[plane]
-            for j in range(LANES):
-                side[j] += left[j]
-                lower[j] = class_term(criterion, lower[j], left[j], unit)
-                upper[j] = class_term(criterion, upper[j], total - left[j], unit)
-        for j in range(LANES):
+        while plane < t.n_channels:  # two at a time, for half the loads and stores
+            a, b = s.left + plane * s.pitch + start, s.left + (plane + 1) * s.pitch + start
+            total_a, total_b = t.total[plane], t.total[plane + 1]
+            for j in range(size):
+                side[j] += a[j] + b[j]
+                lower[j] = class_term(criterion, lower[j], a[j], unit)
+                lower[j] = class_term(criterion, lower[j], b[j], unit)
+                upper[j] = class_term(criterion, upper[j], total_a - a[j], unit)
+                upper[j] = class_term(criterion, upper[j], total_b - b[j], unit)
+            plane += 2
+        for j in range(size):
             lower[j] = class_score(criterion, lower[j], side[j], least, unit)
             upper[j] = class_score(criterion, upper[j], weight - side[j], least, unit)
-        for j in range(LANES):
-            s.weight[i + j] = side[j]
-        for j in range(LANES):
-            s.left_score[i + j] = lower[j]
-        for j in range(LANES):
-            s.right_score[i + j] = upper[j]
-        for j in range(LANES):
-            s.gain[i + j] = lower[j] + upper[j] - score
-        i += LANES
+            s.gain[start + j] = lower[j] + upper[j] - score
+            s.weight[start + j] = side[j]
+        for j in range(size if s.bounded else 0):
+            s.left_score[start + j], s.right_score[start + j] = lower[j], upper[j]
+        start += size
 
 
 cdef inline void class_bounds(Sweep *s, int criterion) noexcept nogil:
     """Take the bin out; then charge each class the least that its rows can cost either side."""
     cdef const Target *t = s.target
     cdef double weight = t.weight, least = t.least_side, score = t.score, total, mass, cost, a, b
-    cdef double bound[LANES]
-    cdef double per_left[LANES]
-    cdef double per_right[LANES]
-    cdef double left_base[LANES]
-    cdef double right_base[LANES]
+    cdef double bound[TILE]
+    cdef double per_left[TILE]
+    cdef double per_right[TILE]
+    cdef double left_base[TILE]
+    cdef double right_base[TILE]
     cdef const double *left
-    cdef Py_ssize_t i = 0, stride = s.stride
-    cdef int plane, j
-    while i < s.count - stride:
-        for j in range(LANES):
-            mass = s.weight[i + stride + j] - s.weight[i + j]
-            a, b = max(s.weight[i + j], least), max(weight - s.weight[i + stride + j], least)
+    cdef const double *left_score
+    cdef const double *right_score
+    cdef Py_ssize_t start = 0, stride = s.stride, size, j
+    cdef int plane
+    while start < s.count - stride:
+        size, left = min(s.count - stride - start, <Py_ssize_t>TILE), s.weight + start
+        left_score, right_score = s.left_score + start, s.right_score + start + stride
+        for j in range(size):
+            mass = left[stride + j] - left[j]
+            a, b = max(left[j], least), max(weight - left[stride + j], least)
             per_left[j], per_right[j] = 1 / a, 1 / b
-            bound[j] = s.left_score[i + j] + s.right_score[i + stride + j] - score
+            bound[j] = left_score[j] + right_score[j] - score
             if criterion == GINI:
                 bound[j] += mass
-                left_base[j] = 1 + s.left_score[i + j] * a / ((a + mass) * (a + mass))
-                right_base[j] = 1 + s.right_score[i + stride + j] * b / ((b + mass) * (b + mass))
+                left_base[j] = 1 + left_score[j] * a / ((a + mass) * (a + mass))
+                right_base[j] = 1 + right_score[j] * b / ((b + mass) * (b + mass))
         for plane in range(t.n_channels):
-            left, total = s.left + plane * s.pitch + i, t.total[plane]
-            for j in range(LANES):
+            left, total = s.left + plane * s.pitch + start, t.total[plane]
+            for j in range(size):
                 # The greatest share that the class can reach on each side.
                 a, b = left[stride + j] * per_left[j], (total - left[j]) * per_right[j]
                 if criterion == GINI:
@@ -158,9 +174,8 @@ cdef inline void class_bounds(Sweep *s, int criterion) noexcept nogil:
                 else:
                     cost = -log_of(max(max(a, b), 1e-100))
                 bound[j] -= (left[stride + j] - left[j]) * max(cost, 0.0)
-        for j in range(LANES):
-            s.bound[i + j] = bound[j]
-        i += LANES
+        memcpy(s.bound + start, bound, size * sizeof(double))
+        start += size
 
 
 cdef inline void outputs(Sweep *s, int criterion) noexcept nogil:

@@ -26,7 +26,6 @@ cdef class Histograms:
     cdef int plan_pair(self, int left, const bint *wanted, bint keep) except -1
     cdef double plan(self, int first, int last, const bint *wanted, bint keep) except -1
     cdef int release(self, int first, int last) except -1
-    cdef bint has_plane(self, int node, int plane) noexcept nogil
     cdef int in_order(self, int node) noexcept nogil
     cdef double *fill(self, int node, int block, Buffer *scratch) except NULL nogil
     cdef double *place(self, int node, int block, Buffer *scratch) noexcept nogil

@@ -45,6 +45,16 @@ cdef double weight_ratio(const Rows *rows, int parent, int child, int criterion)
     return max(above[0] / below[0], above[1] / below[1])
 
 
+cdef inline bint has_plane(Histograms self, int node, int plane) noexcept nogil:
+    """The planes of classes that a node lacks are neither cleared nor read."""
+    cdef const Rows *rows = &self.partition.rows
+    return (
+        self.criterion > ERROR
+        or plane == rows.n_channels
+        or rows.stats[<Py_ssize_t>node * rows.n_channels + plane] > 0
+    )
+
+
 cdef class Histograms:
     def __init__(self, Partition partition, Reweighter reweighter, rule):
         cdef const Data *data = &partition.data
@@ -144,7 +154,7 @@ cdef class Histograms:
             if plan.method == BUILD:
                 n_planes = 0
                 for plane in range(self.n_planes):
-                    n_planes += self.has_plane(node, plane)
+                    n_planes += has_plane(self, node, plane)
                 # Whether a pass over its rows costs more than a few over its cells.
                 worth = (
                     rows.nodes[node].n_rows * rows.width * self.partition.data.n_blocks * 3
@@ -197,15 +207,6 @@ cdef class Histograms:
                     work += self.reweighter.n_changed[stripe]
         return work * rows.width
 
-    cdef bint has_plane(self, int node, int plane) noexcept nogil:
-        """The planes of classes that a node lacks are neither cleared nor read."""
-        cdef const Rows *rows = &self.partition.rows
-        return (
-            self.criterion > ERROR
-            or plane == rows.n_channels
-            or rows.stats[<Py_ssize_t>node * rows.n_channels + plane] > 0
-        )
-
     cdef int in_order(self, int node) noexcept nogil:
         """Swap siblings where needed, so that the one with fewer rows comes first."""
         cdef const Rows *rows = &self.partition.rows
@@ -238,14 +239,14 @@ cdef class Histograms:
             return a.planes
         for plane in range(self.n_planes):
             out = a.planes + plane * cells
-            if not self.has_plane(node, plane):
+            if not has_plane(self, node, plane):
                 continue
             if method == BUILD:
                 memset(out, 0, cells * sizeof(double))
             elif method == SUBTRACT:
                 parent = self.place(rows.nodes[node].parent, block, scratch) + plane * cells
                 other = self.place(sibling, block, scratch) + plane * cells
-                if self.has_plane(sibling, plane):
+                if has_plane(self, sibling, plane):
                     for i in range(cells):
                         out[i] = parent[i] - other[i]
                 else:
@@ -301,7 +302,7 @@ cdef class Histograms:
                         node = self.in_order(turn)
                         planes = self.fill(node, block, &scratch)
                         for plane in range(self.n_planes):
-                            if self.has_plane(node, plane):
+                            if has_plane(self, node, plane):
                                 for i in range(plane * cells, (plane + 1) * cells):
                                     out[node - first, start + i] += planes[i]
             self.release(first, last)

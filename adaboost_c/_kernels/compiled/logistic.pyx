@@ -110,6 +110,32 @@ def log_loss(
     return job.sums[0], job.sums[1], job.sums[2]
 
 
+cdef inline void advance_pair(
+    double *p, const double *factors, Py_ssize_t label, double weight, double *out
+) noexcept nogil:
+    cdef double first = p[0] * factors[0], second = p[1] * factors[1], unit = 1 / (first + second)
+    first, second = max(first * unit, 1e-40), max(second * unit, 1e-40)
+    p[0], p[1] = first, second
+    out[0], out[1] = weight * first * second, weight * (first if label else second)
+
+
+cdef inline void advance_row(
+    double *p, const double *factors, Py_ssize_t n_classes, Py_ssize_t label, double weight,
+    double *out,
+) noexcept nogil:
+    cdef double true = p[label] * factors[label], others = 0, share, unit
+    cdef Py_ssize_t k
+    for k in range(n_classes):
+        others += p[k] * factors[k] if k != label else 0
+    unit = 1 / (others + true)
+    true, others = max(true * unit, 1e-40), max(others * unit, 1e-40)
+    for k in range(n_classes):
+        p[k] = share = max(p[k] * factors[k] * unit, 1e-40)
+        out[2 * k], out[2 * k + 1] = weight * share * max(1 - share, true), weight * share
+    # Where the true class's p is near 1, as it should be, 1 - p has no digits left.
+    out[2 * label], out[2 * label + 1] = weight * true * others, weight * others
+
+
 def advance(
     double[:, ::1] shares,
     const int32_t[::1] leaves,
@@ -123,26 +149,27 @@ def advance(
     ``values`` gets w p (1 - p) and w |y - p| for each of the last classes that it has room for.
     Return the weighted sum of -log p over the true classes.
     """
-    cdef Py_ssize_t n_classes = shares.shape[1], skipped = n_classes - values.shape[1] // 2, i, k
-    cdef double total, unit, others, rest, loss = 0, least = 1e-40
-    cdef const double *factors
-    cdef double *p
-    cdef double *out
+    cdef Py_ssize_t n_classes = shares.shape[1], n_outputs = values.shape[1] // 2
+    cdef Py_ssize_t start = 0, size, i
+    cdef double true[TILE]
+    cdef double loss = 0
     with nogil:
-        for i in range(shares.shape[0]):
-            p, factors, out = &shares[i, 0], &growth[leaves[i], 0], &values[i, 0] - 2 * skipped
-            total = others = 0
-            for k in range(n_classes):
-                p[k] *= factors[k]
-                total += p[k]
-            unit = 1 / total
-            for k in range(n_classes):
-                p[k] = max(p[k] * unit, least)
-                others += p[k] if k != labels[i] else 0
-            for k in range(skipped, n_classes):
-                # Where p is near 1 as it should be, 1 - p would have no digits left.
-                rest = others if k == labels[i] else max(1 - p[k], p[labels[i]])
-                out[2 * k] = weights[i] * p[k] * rest
-                out[2 * k + 1] = weights[i] * (rest if k == labels[i] else p[k])
-            loss -= weights[i] * log_of(p[labels[i]])
+        while start < shares.shape[0]:
+            size = min(shares.shape[0] - start, <Py_ssize_t>TILE)
+            for i in range(start, start + size):
+                if n_outputs == 1:
+                    advance_pair(
+                        &shares[i, 0], &growth[leaves[i], 0], labels[i], weights[i], &values[i, 0]
+                    )
+                else:
+                    advance_row(
+                        &shares[i, 0], &growth[leaves[i], 0], n_classes, labels[i], weights[i],
+                        &values[i, 0],
+                    )
+                true[i - start] = shares[i, labels[i]]
+            for i in range(size):
+                true[i] = log_of(true[i]) * weights[start + i]
+            for i in range(size):
+                loss -= true[i]
+            start += size
     return loss

@@ -22,8 +22,8 @@ cdef class Partition:
     cdef Buffer members, spans, sums, child_sums, neighbours, spare
 
     cdef int bind(self) except -1
-    cdef int run(self, object task, double nanoseconds) except -1
-    cdef void add_stripe(self, Py_ssize_t node, int stripe, const double *sums) noexcept nogil
+    cdef bint share(self, double nanoseconds) except -1
+    cpdef divide_part(self, int part)
     cdef void divide(self, int node, int part) noexcept nogil
     cdef void finish(self, int node) noexcept nogil
     cdef int32_t *spare_of(self, int part) noexcept nogil

@@ -1,9 +1,9 @@
 """Which rows are in which node, and the nodes' statistics."""
 
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport free
-from libc.string cimport memchr, memcpy, memset
+from libc.string cimport memcpy, memset
 
 from .binning cimport address_of, view_columns
 from .cpu cimport prefetch
@@ -24,15 +24,13 @@ from .state cimport (
     span_of,
     sparse_value,
 )
-
-cdef extern from "Python.h":
-    bint PY_BIG_ENDIAN
+from .vectors cimport add_two, offset_four
 
 cdef enum:
     LEFT = 0
     RIGHT = 1
-    TILE = 512
-    LOOK = 2  # the code doesn't settle it: read the value
+    TILE = 2048
+    LOOK = 256  # the code doesn't settle it: read the value
     BATCH = 64  # nodes divided between two merges of their sums
 
 cdef double WORTH_THREADS = 4e5  # nanoseconds
@@ -61,7 +59,7 @@ cdef inline int code_at(const Data *data, int feature, double value) noexcept no
 
 
 cdef void fill_sides(
-    const Data *data, const Node *node, const uint32_t *bits, bint measure, uint8_t *sides
+    const Data *data, const Node *node, const uint32_t *bits, bint measure, uint16_t *sides
 ) noexcept nogil:
     cdef int feature = node.feature, code, split
     cdef const double *extent
@@ -70,8 +68,8 @@ cdef void fill_sides(
             sides[code + 1] = LEFT if has_bit(bits, code) else RIGHT
     else:
         split = code_at(data, feature, node.threshold)
-        memset(sides, LEFT, split)
-        memset(sides + split, RIGHT, data.n_codes - split)
+        for code in range(data.n_codes):
+            sides[code] = LEFT if code < split else RIGHT
         for code in range(split, min(split + 2, data.n_codes)):
             extent = extent_of(data, feature, code)
             if extent[0] < extent[1] and measure or extent[0] <= node.threshold < extent[1]:
@@ -95,89 +93,97 @@ cdef inline size_t side_of(
     return RIGHT
 
 
+cdef inline uint16_t pattern_of(
+    const uint16_t *by_code, const uint8_t *codes, const int32_t *members, int count, bint in_a_row
+) noexcept nogil:
+    cdef unsigned int pattern = 0
+    cdef Py_ssize_t first = members[0]
+    cdef int j
+    for j in range(count):
+        pattern |= by_code[codes[(first + j if in_a_row else members[j]) * LANES]] << j
+    return pattern
+
+
 cdef void read_sides(
     const Data *data,
     const Node *node,
     const uint32_t *bits,
-    const uint8_t *by_code,
+    const uint16_t *by_code,
     const int32_t *members,
     Py_ssize_t count,
     double *neighbours,
     int64_t *cursor,
-    uint8_t *sides,
+    uint16_t *patterns,
 ) noexcept nogil:
+    """Set bit j of patterns[i] if row 8 * i + j goes right."""
     cdef int feature = node.feature, n_categories = data.n_categories[feature]
+    cdef Py_ssize_t n_groups = count // 8, n_unsure = 0, i, row
     cdef const uint8_t *codes
-    cdef const uint8_t *look = sides
-    cdef Py_ssize_t i
+    cdef uint16_t unsure[TILE]
+    cdef unsigned int looks
     cdef double x
     if by_code == NULL:
+        memset(patterns, 0, (n_groups + 1) * sizeof(uint16_t))
         for i in range(count):
             if data.indptr != NULL:
                 x = sparse_value(data, feature, members[i], cursor)
             else:
                 x = dense_value(data, feature, members[i])
-            sides[i] = side_of(x, node, bits, n_categories, neighbours)
+            patterns[i >> 3] |= side_of(x, node, bits, n_categories, neighbours) << (i & 7)
         return
     codes = codes_of(data, feature)
     if members[count - 1] - members[0] == count - 1:
-        codes += <Py_ssize_t>members[0] * LANES
-        for i in range(count):
-            sides[i] = by_code[codes[i * LANES]]
+        for i in range(n_groups):
+            patterns[i] = pattern_of(by_code, codes, members + 8 * i, 8, True)
     else:
-        for i in range(count):
-            sides[i] = by_code[codes[<Py_ssize_t>members[i] * LANES]]
-    # Finding them all first lets their cache misses overlap.
-    cdef int32_t unsure[TILE]
-    cdef Py_ssize_t n_unsure = 0
-    while True:
-        look = <const uint8_t *>memchr(look, LOOK, sides + count - look)
-        if look == NULL:
-            break
-        unsure[n_unsure] = <int32_t>(look - sides)
-        prefetch(dense_cell(data, feature, members[look - sides]))
-        n_unsure += 1
-        look += 1
+        for i in range(n_groups):
+            patterns[i] = pattern_of(by_code, codes, members + 8 * i, 8, False)
+    if count % 8:
+        patterns[n_groups] = pattern_of(by_code, codes, members + 8 * n_groups, count % 8, False)
+    # Finding all the values to read before reading any lets their cache misses overlap.
+    for i in range((count + 7) // 8):
+        looks = patterns[i] >> 8
+        while looks:
+            row = unsure[n_unsure] = 8 * i + places[looks][1][0]
+            prefetch(dense_cell(data, feature, members[row]))
+            looks, n_unsure = looks & (looks - 1), n_unsure + 1
     for i in range(n_unsure):
         x = dense_value(data, feature, members[unsure[i]])
-        sides[unsure[i]] = side_of(x, node, bits, 0, neighbours)
+        patterns[unsure[i] >> 3] |= side_of(x, node, bits, 0, neighbours) << (unsure[i] & 7)
 
 
 cdef inline Py_ssize_t deal(
-    const int32_t *members, const uint8_t *sides, Py_ssize_t count, int32_t *left, int32_t *right
+    const int32_t *members, const uint16_t *patterns, Py_ssize_t count, int32_t *left,
+    int32_t *right,
 ) noexcept nogil:
-    """Copy rows to their sides, in order, and return how many go right. `left` may trail
-    `members` in the same array."""
-    cdef bint in_a_row = members[count - 1] - members[0] == count - 1
-    cdef uint8_t patterns[TILE]
+    """Copy rows to their sides, in order, and return how many go right.
+
+    `left` may trail `members` in the same array.
+    """
+    cdef Py_ssize_t n_groups = count // 8, n_right = 0, i, j, n_more
+    cdef int32_t first = members[0], row
     cdef int32_t group[8]
     cdef const int32_t *order
-    cdef Py_ssize_t n_groups = count // 8, n_right = 0, i, j
-    cdef int32_t row
-    cdef uint64_t word
-    cdef size_t n_more
-    for i in range(n_groups):
-        memcpy(&word, sides + 8 * i, 8)
-        patterns[i] = word * (0x8040201008040201ULL if PY_BIG_ENDIAN else 0x0102040810204080ULL) >> 56
-    for i in range(n_groups):
-        order, n_more, row = places[patterns[i]][0], n_set[patterns[i]], members[8 * i]
-        if in_a_row:
+    cdef uint8_t pattern
+    if members[count - 1] - first == count - 1:
+        for i in range(n_groups):
+            pattern, row = <uint8_t>patterns[i], first + 8 * <int32_t>i
+            order, n_more = places[pattern][0], n_set[pattern]
+            for j in range(2):
+                offset_four(left + 8 * i - n_right + 4 * j, order + 4 * j, row)
+                offset_four(right + n_right + 4 * j, order + 8 + 4 * j, row)
+            n_right += n_more
+    else:
+        for i in range(n_groups):
+            pattern = <uint8_t>patterns[i]
+            memcpy(group, members + 8 * i, sizeof(group))
             for j in range(8):
-                group[j] = row + order[8 + j]
-            memcpy(right + n_right, group, 32)
-            for j in range(8):
-                group[j] = row + order[j]
-        else:
-            for j in range(8):
-                right[n_right + j] = members[8 * i + order[8 + j]]
-            for j in range(8):
-                group[j] = members[8 * i + order[j]]
-        memcpy(left + 8 * i - n_right, group, 32)
-        n_right += n_more
+                left[8 * i + j - n_right] = right[n_right] = group[j]
+                n_right += pattern >> j & 1
     for i in range(8 * n_groups, count):
         row = members[i]
         left[i - n_right] = right[n_right] = row
-        n_right += sides[i]
+        n_right += patterns[n_groups] >> (i & 7) & 1
     return n_right
 
 
@@ -185,7 +191,7 @@ cdef Py_ssize_t divide_run(
     const Data *data,
     const Node *node,
     const uint32_t *bits,
-    const uint8_t *by_code,
+    const uint16_t *by_code,
     int32_t *members,
     Py_ssize_t count,
     int32_t *spare,
@@ -194,13 +200,14 @@ cdef Py_ssize_t divide_run(
     """Put the rows that go left first, keeping their order. Return how many they are."""
     cdef int64_t cursor = data.indptr[node.feature] if data.indptr != NULL else 0
     cdef Py_ssize_t start = 0, n_right = 0, size
-    cdef uint8_t sides[TILE]
+    cdef uint16_t patterns[TILE]
     while start < count:
         size = min(count - start, <Py_ssize_t>TILE)
-        read_sides(data, node, bits, by_code, members + start, size, neighbours, &cursor, sides)
-        n_right += deal(members + start, sides, size, members + start - n_right, spare + n_right)
+        read_sides(data, node, bits, by_code, members + start, size, neighbours, &cursor, patterns)
+        n_right += deal(members + start, patterns, size, members + start - n_right, spare + n_right)
         start += size
-    memcpy(members + count - n_right, spare, n_right * sizeof(int32_t))
+    if n_right:
+        memcpy(members + count - n_right, spare, n_right * sizeof(int32_t))
     return count - n_right
 
 
@@ -237,8 +244,10 @@ cdef void sum_run(
         memset(sums, 0, width * sizeof(double))
         for i in range(count):
             values = rows.values + members[i] * width
-            for j in range(width):
-                sums[j] += values[j]
+            for j in range(width // 2):
+                add_two(sums + 2 * j, values + 2 * j)
+            if width % 2:
+                sums[width - 1] += values[width - 1]
     sums[width] = <double>count if prior == NULL else sum_at(prior, 1, members, count)
 
 
@@ -278,6 +287,20 @@ cdef inline void clear_node(Rows *rows, Py_ssize_t node) noexcept nogil:
     rows.nodes[node].n_rows = 0
     rows.nodes[node].cover = 0
     memset(rows.stats + node * rows.n_channels, 0, rows.n_channels * sizeof(double))
+
+
+cdef inline void add_stripe(
+    Rows *rows, Py_ssize_t node, int stripe, const double *sums
+) noexcept nogil:
+    cdef const int32_t *span = span_of(rows, node, stripe)
+    cdef const int32_t *channels
+    cdef int j
+    if span[0] < span[1]:
+        channels = channels_of(rows, rows.stripe_start[stripe])
+        for j in range(rows.width):
+            rows.stats[node * rows.n_channels + channels[j]] += sums[j]
+        rows.nodes[node].cover += sums[rows.width]
+        rows.nodes[node].n_rows += span[1] - span[0]
 
 
 cdef inline void make_leaf(Node *node, int parent) noexcept nogil:
@@ -335,29 +358,13 @@ cdef class Partition:
             self.bound_nodes = nodes
         return 0
 
-    cdef int run(self, object task, double nanoseconds) except -1:
-        """Call task(part) for each of self.parts: several only if the work is worth it."""
+    cdef bint share(self, double nanoseconds) except -1:
+        """Set self.parts for work that takes this long. Return whether it is worth threads."""
         self.parts = 1 if nanoseconds < WORTH_THREADS else self.team.size
-        if self.parts == 1:
-            task(0)
-        else:
-            self.team.run(task)
-        return 0
+        return self.parts > 1
 
     cdef int32_t *spare_of(self, int part) noexcept nogil:
         return <int32_t *>self.spare.data + <Py_ssize_t>part * self.longest_stripe
-
-    cdef void add_stripe(self, Py_ssize_t node, int stripe, const double *sums) noexcept nogil:
-        cdef Rows *rows = &self.rows
-        cdef const int32_t *span = span_of(rows, node, stripe)
-        cdef const int32_t *channels
-        cdef int j
-        if span[0] < span[1]:
-            channels = channels_of(rows, rows.stripe_start[stripe])
-            for j in range(rows.width):
-                rows.stats[node * rows.n_channels + channels[j]] += sums[j]
-            rows.nodes[node].cover += sums[rows.width]
-            rows.nodes[node].n_rows += span[1] - span[0]
 
     def plant(self, values=None, const uint8_t[::1] chosen=None):
         """Start a tree of one node, with all rows or the chosen ones.
@@ -399,7 +406,7 @@ cdef class Partition:
                 sums = self.stripe_sums + stripe * (rows.width + 1)
                 if not self.is_summed:
                     sum_run(rows, self.prior, span, sums)
-                self.add_stripe(0, stripe, sums)
+                add_stripe(rows, 0, stripe, sums)
         self.is_summed = True
 
     def branch(self, int first, int last):
@@ -435,13 +442,16 @@ cdef class Partition:
             work = 0
             for node in range(self.first, self.last):
                 work += self.rows.nodes[node].n_rows if self.rows.nodes[node].left else 0
-            self.run(self._divide_part, work * (2 + self.rows.width))
+            if self.share(work * (2 + self.rows.width)):
+                self.team.run(self.divide_part)
+            else:
+                self.divide_part(0)
             for node in range(self.first, self.last):
                 if self.rows.nodes[node].left:
                     self.finish(node)
             first = self.last
 
-    def _divide_part(self, int part):
+    cpdef divide_part(self, int part):
         cdef int node
         with nogil:
             for node in range(self.first, self.last):
@@ -459,7 +469,7 @@ cdef class Partition:
         cdef double *sums = (
             <double *>self.child_sums.data + (index - self.first) * 2 * rows.n_stripes * size
         )
-        cdef uint8_t sides[BYTE_CODES]
+        cdef uint16_t sides[BYTE_CODES]
         cdef bint coded = self.data.indptr == NULL and not has_wide_codes(&self.data, node.feature)
         cdef const int32_t *span
         cdef int32_t *left
@@ -500,7 +510,7 @@ cdef class Partition:
         for side in range(2):
             clear_node(rows, node.left + side)
             for stripe in range(rows.n_stripes):
-                self.add_stripe(node.left + side, stripe, sums + (2 * stripe + side) * size)
+                add_stripe(rows, node.left + side, stripe, sums + (2 * stripe + side) * size)
         if not self.measure or self.data.n_categories[node.feature]:
             return
         node.lower = node.upper = NAN

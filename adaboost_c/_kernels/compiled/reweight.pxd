@@ -18,5 +18,6 @@ cdef class Reweighter:
     cdef double *changes
     cdef int32_t *n_changed
 
+    cpdef reweight_part(self, int part)
     cdef void choose_scale(self) noexcept nogil
     cdef void reweight_stripe(self, int stripe) noexcept nogil

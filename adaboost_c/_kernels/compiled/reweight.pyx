@@ -107,17 +107,20 @@ cdef class Reweighter:
             if partition.rows.nodes[node].left == 0:
                 leaves[self.n_leaves] = node
                 self.n_leaves += 1
-        if len(factors) != self.n_leaves or factors.size != self.n_leaves * partition.rows.n_channels:
+        if factors.size != <Py_ssize_t>self.n_leaves * partition.rows.n_channels:
             raise ValueError("factors needs a row per leaf and a column per channel.")
         self.factors, self.floor = <const double *>address_of(factors), floor
         self.recording = partition.root_state == CURRENT
         self.choose_scale()
         if partition.rows.second_group >= 0:
             partition.rows.wear += wear_of(self.factors, self.n_leaves)
-        partition.run(self._reweight_part, partition.data.n_rows * (1.0 + partition.rows.width))
+        if partition.share(partition.data.n_rows * (1.0 + partition.rows.width)):
+            partition.team.run(self.reweight_part)
+        else:
+            self.reweight_part(0)
         partition.root_state = SCALED if self.recording else STALE
 
-    def _reweight_part(self, int part):
+    cpdef reweight_part(self, int part):
         with nogil:
             while part < self.partition.rows.n_stripes:
                 self.reweight_stripe(part)

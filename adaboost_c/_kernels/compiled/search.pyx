@@ -150,7 +150,10 @@ cdef class Search:
                 continue
             if data.indptr != NULL:
                 self.mark_rows(self.wanted, True)
-                self.partition.run(self._scan_sparse_part, 3.0 * data.indptr[data.n_features])
+                if self.partition.share(3.0 * data.indptr[data.n_features]):
+                    self.partition.team.run(self.scan_sparse_part)
+                else:
+                    self.scan_sparse_part(0)
                 self.mark_rows(self.wanted, False)
             else:
                 work = 2.0 * n_wanted * self.histograms.size
@@ -158,7 +161,10 @@ cdef class Search:
                     work += 5.0 * data.n_blocks * self.histograms.plan(
                         self.first, self.last, self.wanted, deeper
                     )
-                self.partition.run(self._sweep_part, work)
+                if self.partition.share(work):
+                    self.partition.team.run(self.sweep_part)
+                else:
+                    self.sweep_part(0)
                 if given is None:
                     self.histograms.release(self.first, self.last)
                 self.refine()
@@ -213,7 +219,7 @@ cdef class Search:
                     marks[members[i]] = mark
         return 0
 
-    def _scan_sparse_part(self, int part):
+    cpdef scan_sparse_part(self, int part):
         cdef const SortedColumn *columns = <SortedColumn *>self.sorted_columns.data
         cdef Worker *w = self.workers + part
         cdef int feature
@@ -222,7 +228,7 @@ cdef class Search:
                 if (feature >> 4) % self.partition.parts == part:
                     scan_sparse(w, feature, columns + feature, self.target_of, self.allowed)
 
-    def _sweep_part(self, int part):
+    cpdef sweep_part(self, int part):
         cdef int block = part, turn
         with nogil:
             while block < self.data.n_blocks:
@@ -328,11 +334,14 @@ cdef class Search:
             if wants_order(self.workers, self.first + bins[task.start].target, task.count):
                 sifted[bins[task.start].target] = True
         self.mark_rows(sifted, True)
-        self.partition.run(self._refine_part, 3.0 * count * self.data.n_rows / self.data.n_codes)
+        if self.partition.share(3.0 * count * self.data.n_rows / self.data.n_codes):
+            self.partition.team.run(self.refine_part)
+        else:
+            self.refine_part(0)
         self.mark_rows(sifted, False)
         return 0
 
-    def _refine_part(self, int part):
+    cpdef refine_part(self, int part):
         cdef const Task *task
         cdef OpenBin **bins
         cdef size_t i
