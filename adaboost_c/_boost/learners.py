@@ -83,7 +83,8 @@ class TreeLearner(Learner):
     def fit(self, seed: int, sampled: bool) -> tuple[Any, NDArray[Any]]:
         rows = self.rows
         self._grower.grow(seed, sampled)
-        tree, outputs = rows.tree(), self.rule.outputs(rows.leaf_stats())
+        tree = rows.tree()
+        outputs = self.rule.outputs(tree.stats)
         if sampled:
             rows.settle(tree.nodes)
             rows.apply(tree)

@@ -26,12 +26,21 @@ def _starts(sizes: NDArray[Any]) -> NDArray[Any]:
 
 
 def _pick(part: Part, strata: list[Any], sizes: Any, wanted: Any, seed: int) -> NDArray[np.intp]:
-    """This part's share of ``wanted[s]`` rows drawn without replacement from each stratum."""
-    random, picked = np.random.default_rng(seed), []
+    """This part's share of ``wanted[s]`` rows drawn without replacement from each stratum.
+
+    Each cell of a stratum gives its due share, from its own seed, so a part draws only its own.
+    """
+    random, picked = np.random.default_rng(seed), [np.empty(0, np.intp)]
     starts = _starts(sizes)[part.index]
     for rows, start, size, count in zip(strata, starts, sizes.sum(axis=0), wanted, strict=True):
-        ranks = random.choice(size, count, replace=False, shuffle=False) - start
-        picked.append(rows[ranks[(ranks >= 0) & (ranks < len(rows))]])
+        start, size, count = int(start), int(size), int(count)
+        offset, key = random.integers(max(size, 1)), random.integers(2**62)
+        for low in range(start - start % DRAWS_A_SEED, start + len(rows), DRAWS_A_SEED):
+            high = min(size, low + DRAWS_A_SEED)
+            due = (high * count + int(offset)) // size - (low * count + int(offset)) // size
+            drawn = np.random.default_rng([key, low]).choice(high - low, due, False, shuffle=False)
+            ranks = drawn + (low - start)
+            picked.append(rows[ranks[(ranks >= 0) & (ranks < len(rows))]])
     return np.concatenate(picked)
 
 
@@ -97,7 +106,7 @@ def _trim(rows: Rows, share: float) -> None:
     """Keep the heaviest rows that hold this share, and those that tie with them to six digits."""
     prefix, needed = 0, None
     for shift in (48, 32):
-        above = sum(rows.each(_weight_digits, prefix, shift))[::-1].cumsum()  # type: ignore[index]
+        above = rows.total(_weight_digits, prefix, shift)[::-1].cumsum()
         needed = share * above[-1] * (1 - 1e-12) if needed is None else min(needed, above[-1])
         step = int(np.searchsorted(above, needed))
         needed -= above[step - 1] if step else 0

@@ -31,6 +31,7 @@ FITTED = (
 
 
 class BaseAdaBoost(SklearnProtocol):
+    estimator: Any
     n_jobs: int | None
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
@@ -112,6 +113,14 @@ class BaseAdaBoost(SklearnProtocol):
         return Members(self._fitted())
 
     @property
+    def estimator_(self) -> Any:
+        """The unfitted learner that was boosted; for the built-in trees, scikit-learn's like it."""
+        from .sklearn_trees import template
+
+        self._fitted()
+        return template(self) if self.estimator is None else self.estimator
+
+    @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each feature's share of each tree's gain, averaged by ``estimator_weights_``."""
         from .._boost.rounds import tree_importances
@@ -120,6 +129,18 @@ class BaseAdaBoost(SklearnProtocol):
         if not isinstance(fit.ensemble, Model):
             return fit.ensemble.importances()
         return tree_importances(fit.rounds[: fit.n_kept], self.n_features_in_)
+
+    def __len__(self) -> int:
+        return self._fitted().n_kept
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.estimators_)
+
+    def __bool__(self) -> bool:
+        return True
 
     def __getstate__(self) -> dict[str, Any]:
         """Plain attributes, and the fit in the model file's versioned container."""

@@ -131,16 +131,20 @@ def _describe_tree(estimator: Any, classifies: bool) -> dict[str, Any] | None:
     return described
 
 
-def _tree_settings(params: dict[str, Any], classifies: bool, n_features: int) -> TreeSettings:
-    depth, leaves, least, features = (params[name] for name in TREE_PARAMETERS[:4])
-    if isinstance(depth, str):
-        depth = None if leaves is not None else 1 if classifies else 3
+def read_depth(params: dict[str, Any]) -> int | None:
+    if not isinstance(params["max_depth"], str):
+        return params["max_depth"] and int(params["max_depth"])
+    return None if params["max_leaf_nodes"] else 1 if "algorithm" in params else 3
+
+
+def _tree_settings(params: dict[str, Any], n_features: int) -> TreeSettings:
+    leaves, least, features = (params[name] for name in TREE_PARAMETERS[1:4])
     if isinstance(features, str):
         features = (math.sqrt if features == "sqrt" else math.log2)(n_features)
     elif features is not None and not _is_integer(features):
         features = features * n_features
     return TreeSettings(
-        max_depth=depth and int(depth),
+        max_depth=read_depth(params),
         max_leaf_nodes=leaves and int(leaves),
         min_samples_leaf=int(least) if _is_integer(least) else float(least),
         max_features=None if features is None else max(1, int(features)),
@@ -213,7 +217,7 @@ def make_settings(params: dict[str, Any], n_features: int, seed: int, callback: 
         algorithm=params.get("algorithm", "R2"),
         n_estimators=int(params["n_estimators"]),
         learning_rate=float(params["learning_rate"]),
-        tree=_tree_settings(params, "algorithm" in params, n_features),
+        tree=_tree_settings(params, n_features),
         foreign=params["estimator"],
         resample=params["resample"],
         weight_trim=params["weight_trim"],

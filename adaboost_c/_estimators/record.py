@@ -33,8 +33,8 @@ def write_fit(fit: Fit) -> dict[str, Any]:
         return {"record": pack(header, arrays), "members": members, **labels}
     nodes, _ = join_nodes(rounds)
     arrays |= {f"nodes.{field}": nodes[field] for field in NODE_FIELDS}
-    arrays["n_nodes"] = np.array([len(step.member.stats) for step in rounds], np.int64)
-    # Deep nodes have few of many classes, so only the nonzero statistics are written.
+    arrays["n_nodes"] = np.array([len(step.member.words) for step in rounds], np.int64)
+    # Deep leaves have few of many classes, so only the nonzero statistics are written.
     stats = np.concatenate([step.member.stats for step in rounds])
     header["n_channels"], filled = stats.shape[1], stats != 0
     arrays["stats.filled"], arrays["stats.values"] = np.packbits(filled), stats[filled]
@@ -49,7 +49,7 @@ def _read_trees(header: dict[str, Any], arrays: dict[str, Any]) -> list[tuple[Tr
     nodes = np.zeros(len(arrays["bits"]), NODE)
     for field in NODE_FIELDS:
         nodes[field] = arrays[f"nodes.{field}"]
-    stats = np.zeros((len(nodes), header["n_channels"]))
+    stats = np.zeros((len(arrays["outputs"]), header["n_channels"]))
     filled = np.unpackbits(arrays["stats.filled"], count=stats.size).view(bool)
     stats.ravel()[filled] = arrays["stats.values"]
     bits, outputs, variances = arrays["bits"], arrays["outputs"], arrays.get("variances")
@@ -60,7 +60,7 @@ def _read_trees(header: dict[str, Any], arrays: dict[str, Any]) -> list[tuple[Tr
             slice(first_node, first_node + size),
             slice(first_leaf, first_leaf + size // 2 + 1),
         )
-        tree = Tree(words[own], stats[own], bits[own])
+        tree = Tree(words[own], stats[leaves], bits[own])
         trees.append(
             (tree, outputs[leaves].copy(), None if variances is None else variances[leaves])
         )

@@ -12,6 +12,7 @@ from .._boost.train import Fit
 from .._model.model import Model
 from .._model.thresholds import float32_boundary
 from .._tree.tree import float32_cut
+from .parameters import TREE_PARAMETERS, read_depth
 
 ADVICE = "Use adaboost_c.plot.tree or model_.to_text()."
 
@@ -38,6 +39,18 @@ class Members(Sequence[Any]):
         return f"<{len(self)} fitted learners>"
 
 
+def template(estimator: Any) -> Any:
+    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+    params = estimator.get_params()
+    params["max_depth"] = read_depth(params)
+    shape = {name: params[name] for name in TREE_PARAMETERS[:4]}
+    if params.get("algorithm") not in ("SAMME", "SAMME.R"):
+        return DecisionTreeRegressor(**shape)
+    criterion = "entropy" if params["criterion"] == "entropy" else "gini"
+    return DecisionTreeClassifier(criterion=criterion, **shape)
+
+
 def _preorder(left: list[int]) -> tuple[NDArray[np.intp], int]:
     """The nodes in the order in which scikit-learn numbers them, and the depth."""
     order, waiting, deepest = [], [(0, 0)], 0
@@ -50,9 +63,18 @@ def _preorder(left: list[int]) -> tuple[NDArray[np.intp], int]:
     return np.array(order), deepest
 
 
+def _node_stats(step: Round) -> NDArray[np.float64]:
+    left = step.member.nodes["left"]
+    stats = np.zeros((len(left), step.member.stats.shape[1]))
+    stats[left == 0] = step.member.stats
+    for node in np.flatnonzero(left)[::-1]:
+        stats[node] = stats[left[node]] + stats[left[node] + 1]
+    return stats
+
+
 def _class_contents(step: Round, fit: Fit) -> tuple[Any, Any, Any]:
     """Each node's weight, class shares and impurity."""
-    stats, n_classes = step.member.stats, len(fit.ensemble.classes_)
+    stats, n_classes = _node_stats(step), len(fit.ensemble.classes_)
     weights = stats.sum(axis=1)
     columns = np.delete(np.arange(n_classes), fit.ensemble.link.absent if n_classes > 2 else ())
     shares = np.zeros((len(stats), n_classes))
@@ -71,7 +93,7 @@ def _class_contents(step: Round, fit: Fit) -> tuple[Any, Any, Any]:
 
 def _value_contents(step: Round, fit: Fit) -> tuple[Any, Any, Any]:
     """Each node's weight, mean and variance. Only R2 knows the variance within a leaf."""
-    nodes, stats = step.member.nodes, step.member.stats
+    nodes, stats = step.member.nodes, _node_stats(step)
     weights = stats[:, :: 3 if fit.algorithm in ("logit", "R2") else 1].sum(axis=1)
     means, variances = np.zeros((len(nodes), step.outputs.shape[1])), np.zeros(len(nodes))
     means[nodes["left"] == 0] = step.outputs

@@ -13,7 +13,7 @@ QUANTILE_ROWS = 2**15
 #: Rows sampled for each bin of an exact search.
 ROWS_PER_CUT = 12
 #: From 0 for bins of equal weight to 1 for bins as wide as sqrt(p (1 - p)) at quantile p.
-TAPER = 0.6
+TAPER = 0.8
 
 
 def spread_positions(total: int, count: int) -> NDArray[np.int64]:
@@ -26,10 +26,12 @@ def spread_positions(total: int, count: int) -> NDArray[np.int64]:
 
 def exact_codes(n_rows: int) -> int:
     """More bins mean fewer rows to scan, but more edges to score in every node."""
-    return min(BYTE_CODES, max(16, 1 << (n_rows // 48).bit_length()))
+    return min(BYTE_CODES, max(16, 1 << (3 * n_rows).bit_length() // 2))
 
 
-def search_cuts(sample: NDArray[Any], n_codes: int) -> tuple[NDArray[np.float64], NDArray[Any]]:
+def search_cuts(
+    sample: NDArray[Any], n_codes: int, is_all: bool = False
+) -> tuple[NDArray[np.float64], NDArray[Any]]:
     """Cuts for an exact search, and whether each feature has repeated values.
 
     ``sample`` is (features, rows), and is sorted in place. The cuts decide only the search's speed.
@@ -56,6 +58,7 @@ def search_cuts(sample: NDArray[Any], n_codes: int) -> tuple[NDArray[np.float64]
         features, places = np.divmod(np.flatnonzero(rises), max(1, rises.shape[1]))
         ranks = np.arange(len(features)) - np.searchsorted(features, features)
         cuts[features, ranks] = sample[features, places]
+    if len(few) and not is_all:
         # Values that the sample missed mustn't join the commonest, which is the median if any is.
         median = sample[few, n_values[few] // 2].astype(np.float64)
         cuts[few, -1] = np.nextafter(median, -np.inf)

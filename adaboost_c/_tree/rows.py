@@ -61,7 +61,10 @@ class Rows(ABC):
 
     @abstractmethod
     def each(self, function: Callable[..., T], *args: Any) -> list[T]:
-        """Return ``function(part, *args)`` for each part, in order."""
+        """Return ``function(part, *args)`` for each part, in order.
+
+        A function that is annotated to return None may only be queued.
+        """
 
     @abstractmethod
     def derive(self, function: Callable[..., Part], *args: Any) -> Self:
@@ -93,11 +96,14 @@ class Rows(ABC):
     def reweight(self, factors: NDArray[np.float64], floor: float) -> None:
         """Multiply the rows' values by a factor per leaf and channel."""
 
+    def total(self, function: Callable[..., NDArray[Any]], *args: Any) -> NDArray[Any]:
+        """The sum of ``function(part, *args)``, added up where the parts are."""
+        return np.sum(self.each(function, *args), axis=0)
+
     def tree(self) -> Tree:
-        table, count = self.table, self.table.count
-        return Tree(
-            table.words[:count].copy(), table.stats[:count].copy(), table.bits[:count].copy()
-        )
+        table, count, stats = self.table, self.table.count, self.leaf_stats()
+        stats = stats if stats.base is None else stats.copy()
+        return Tree(table.words[:count].copy(), stats, table.bits[:count].copy())
 
     def leaf_stats(self) -> NDArray[np.float64]:
         """The present tree's statistics, with a row per leaf."""
@@ -163,7 +169,9 @@ class LocalRows(Rows):
             n_codes = exact_codes(len(part.source))
             n_sampled = n_codes * ROWS_PER_CUT * min(rule.depth, 8)
             rows = part.source[spread_positions(len(part.source), n_sampled)]
-            cuts, has_ties = search_cuts(np.ascontiguousarray(matrix[rows].T), n_codes)
+            cuts, has_ties = search_cuts(
+                np.ascontiguousarray(matrix[rows].T), n_codes, len(rows) == len(part.source)
+            )
             bins = plan_bins(cuts, n_categories, exact=True, measured=has_ties)
         part.bind(matrix, n_categories, bins, rule, self.team)
         self.table, self._rule = part.table, rule

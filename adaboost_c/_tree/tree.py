@@ -25,6 +25,7 @@ class Tree(NamedTuple):
     """Copies of the used part of a ``NodeTable``."""
 
     words: NDArray[np.int64]
+    #: Of the leaves only.
     stats: NDArray[np.float64]
     bits: NDArray[np.uint32]
 

@@ -281,15 +281,13 @@ cdef bint aim(
 
     With `flat`, a well mixed node takes a split even if it gains nothing, as XOR needs.
     """
-    cdef int channel, criterion = t.criterion, size = 3 if criterion == SQUARES else 2
+    cdef int channel, count = 0, criterion = t.criterion, size = 3 if criterion == SQUARES else 2
     cdef double scale, impurity = 0, terms = 0
     cdef const double *output
-    t.n_channels = 0
     for channel in range(n_channels):
-        if criterion > ERROR or stats[channel] > 0:
-            t.plane[channel], t.channel[t.n_channels] = t.n_channels, channel
-            t.total[t.n_channels] = stats[channel]
-            t.n_channels += 1
+        t.plane[channel], t.channel[count], t.total[count] = count, channel, stats[channel]
+        count += (criterion > ERROR) | (stats[channel] > 0)
+    t.n_channels = count
     t.channel[t.n_channels], t.total[t.n_channels] = n_channels, n_rows
     t.n_planes = t.n_channels + (t.min_rows > 1)
     scale = t.weight = weight_of(t, t.total, 1)

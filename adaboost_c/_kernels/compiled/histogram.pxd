@@ -9,16 +9,17 @@ cdef struct Plan:
     Method method
     bint needed  # by the cache or by a sibling, whatever the search itself wants
     double *kept  # the node's histogram of all blocks, if it has one
+    int n_planes  # those that it has, which `planes_of` lists
     double drift  # a bound on its error, as a share of the node's weight
 
 
 cdef class Histograms:
     cdef Partition partition
     cdef Reweighter reweighter
-    cdef int n_planes, criterion, n_planned
+    cdef int n_planes, criterion, n_planned, first
     cdef bint counts_rows
     cdef Py_ssize_t trees, most_cells, size, spare_budget
-    cdef Buffer plan_buffer, block_start, root_drift, owned, unused
+    cdef Buffer plan_buffer, block_start, root_drift, owned, unused, plane_lists
 
     cdef Plan *plan_of(self, int node) noexcept nogil
     cdef double *take(self) except? NULL

@@ -48,11 +48,23 @@ cdef double weight_ratio(const Rows *rows, int parent, int child, int criterion)
 cdef inline bint has_plane(Histograms self, int node, int plane) noexcept nogil:
     """The planes of classes that a node lacks are neither cleared nor read."""
     cdef const Rows *rows = &self.partition.rows
-    return (
-        self.criterion > ERROR
-        or plane == rows.n_channels
-        or rows.stats[<Py_ssize_t>node * rows.n_channels + plane] > 0
-    )
+    if self.criterion > ERROR or plane == rows.n_channels:
+        return True
+    return rows.stats[<Py_ssize_t>node * rows.n_channels + plane] > 0
+
+
+cdef inline int *planes_of(Histograms self, int node) noexcept nogil:
+    return <int *>self.plane_lists.data + <Py_ssize_t>(node - self.first) * (self.n_planes + 1)
+
+
+cdef inline void list_planes(Histograms self, int node) noexcept nogil:
+    """A deep node has few of many classes, and a branch for each would be mispredicted."""
+    cdef int *planes = planes_of(self, node)
+    cdef int count = 0, plane
+    for plane in range(self.n_planes):
+        planes[count] = plane
+        count += has_plane(self, node, plane)
+    self.plan_of(node).n_planes = count
 
 
 cdef class Histograms:
@@ -82,6 +94,7 @@ cdef class Histograms:
         free(self.root_drift.data)
         free(self.owned.data)
         free(self.unused.data)
+        free(self.plane_lists.data)
 
     cdef Plan *plan_of(self, int node) noexcept nogil:
         return <Plan *>self.plan_buffer.data + node
@@ -144,21 +157,18 @@ cdef class Histograms:
 
     cdef int plan_pair(self, int left, const bint *wanted, bint keep) except -1:
         cdef const Rows *rows = &self.partition.rows
-        cdef int small = self.in_order(left), large = self.in_order(left + 1), node, plane
-        cdef int parent = rows.nodes[left].parent, n_planes
+        cdef int small = self.in_order(left), large = self.in_order(left + 1), node
+        cdef int parent = rows.nodes[left].parent
         cdef bint worth = False
         cdef Plan *plan
         for node in (small, large):
             plan = self.plan_of(node)
             plan.method = SKIP if not wanted[node - left] else READY if plan.kept else BUILD
             if plan.method == BUILD:
-                n_planes = 0
-                for plane in range(self.n_planes):
-                    n_planes += has_plane(self, node, plane)
                 # Whether a pass over its rows costs more than a few over its cells.
                 worth = (
                     rows.nodes[node].n_rows * rows.width * self.partition.data.n_blocks * 3
-                    >= self.size // self.n_planes * n_planes
+                    >= self.size // self.n_planes * plan.n_planes
                 )
                 plan.kept = self.take() if keep and worth else NULL
                 plan.drift = 0
@@ -191,7 +201,10 @@ cdef class Histograms:
                     (<double **>append(&self.unused, sizeof(double *)))[0] = plan.kept
                     plan.kept = NULL
             self.n_planned = 0
-        self.n_planned = max(self.n_planned, last)
+        self.n_planned, self.first = max(self.n_planned, last), first
+        reserve(&self.plane_lists, sizeof(int) * (last - first) * (self.n_planes + 1))
+        for node in range(first, last):
+            list_planes(self, node)
         if first == 0 and not wanted[0]:
             self.plan_of(0).method, self.plan_of(0).needed = SKIP, False
         elif first == 0:
@@ -237,10 +250,8 @@ cdef class Histograms:
         a.planes = self.place(node, block, scratch)
         if method == READY:
             return a.planes
-        for plane in range(self.n_planes):
+        for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
             out = a.planes + plane * cells
-            if not has_plane(self, node, plane):
-                continue
             if method == BUILD:
                 memset(out, 0, cells * sizeof(double))
             elif method == SUBTRACT:
@@ -301,10 +312,9 @@ cdef class Histograms:
                     for turn in range(first, last):
                         node = self.in_order(turn)
                         planes = self.fill(node, block, &scratch)
-                        for plane in range(self.n_planes):
-                            if has_plane(self, node, plane):
-                                for i in range(plane * cells, (plane + 1) * cells):
-                                    out[node - first, start + i] += planes[i]
+                        for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
+                            for i in range(plane * cells, (plane + 1) * cells):
+                                out[node - first, start + i] += planes[i]
             self.release(first, last)
         finally:
             free(wanted)

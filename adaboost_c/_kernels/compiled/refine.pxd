@@ -1,17 +1,16 @@
-from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, uint32_t
 
 from .contest cimport Worker
-from .state cimport BYTE_CODES
 from .sweep cimport OpenBin
 
 cdef struct Order:
-    # A feature's rows by bin; a bin is sorted when it is first opened.
-    uint32_t start[BYTE_CODES + 1]
-    uint8_t is_sorted[BYTE_CODES]
-    uint32_t rows[1]
+    # A feature's rows by bin, listed on first use. A bin is sorted when it is first opened.
+    uint32_t *start  # per code, and one more; all zero until the rows are listed
+    uint32_t *is_sorted
+    uint32_t *rows
 
 
 cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nogil
 cdef int refine_bins(
-    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order **order, const int32_t *target_of
+    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, const int32_t *target_of
 ) except -1 nogil

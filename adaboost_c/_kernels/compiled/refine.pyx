@@ -1,7 +1,6 @@
 """Looking inside the bins whose bound reaches the best gain, which makes the search exact."""
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport malloc
 from libc.string cimport memcpy, memset
 
 from .contest cimport Worker, floor_of
@@ -16,7 +15,6 @@ from .state cimport (
     codes_of,
     dense_cell,
     dense_value,
-    out_of_memory,
     reserve,
 )
 from .sweep cimport OpenBin
@@ -32,18 +30,13 @@ cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nog
     return share * w.data.n_rows < n_rows * (1 + 16 * share)
 
 
-cdef Order *order_by_bin(const Data *data, int feature) except NULL nogil:
-    cdef Order *order = <Order *>malloc(sizeof(Order) + data.n_rows * sizeof(uint32_t))
+cdef void order_by_bin(const Data *data, int feature, Order order) noexcept nogil:
     cdef const uint8_t *codes = codes_of(data, feature)
     cdef uint32_t ends[BYTE_CODES]
     cdef size_t found[8]
     cdef Py_ssize_t row, group, n_rows = data.n_rows
     cdef int code, j
-    if order == NULL:
-        out_of_memory()
-        return NULL
     cdef uint32_t *rows = order.rows
-    memset(order, 0, sizeof(Order))
     memset(ends, 0, sizeof(ends))
     for group in range(n_rows // 8):  # eight loads before any store, which would stall them
         for j in range(8):
@@ -52,7 +45,7 @@ cdef Order *order_by_bin(const Data *data, int feature) except NULL nogil:
             ends[found[j]] += 1
     for row in range(n_rows // 8 * 8, n_rows):
         ends[codes[row * LANES]] += 1
-    for code in range(BYTE_CODES):
+    for code in range(data.n_codes):
         order.start[code + 1] = order.start[code] + ends[code]
         ends[code] = order.start[code]
     for group in range(n_rows // 8):
@@ -67,7 +60,6 @@ cdef Order *order_by_bin(const Data *data, int feature) except NULL nogil:
         code = codes[row * LANES]
         rows[ends[code]] = <uint32_t>row
         ends[code] += 1
-    return order
 
 
 cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) except -1 nogil:
@@ -105,7 +97,7 @@ cdef Py_ssize_t sift(
 
 
 cdef int refine_bins(
-    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order **order, const int32_t *target_of
+    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, const int32_t *target_of
 ) except -1 nogil:
     """Scan some bins of one target and feature.
 
@@ -141,13 +133,13 @@ cdef int refine_bins(
         if found.bound < floor_of(w, t) - t.tolerance:
             continue
         if ordered:
-            if order[0] == NULL:
-                order[0] = order_by_bin(w.data, feature)
-            rows = &order[0].rows[0] + order[0].start[found.code]
-            count = order[0].start[found.code + 1] - order[0].start[found.code]
-            if not order[0].is_sorted[found.code]:
+            if order.start[w.data.n_codes] == 0:
+                order_by_bin(w.data, feature, order)
+            rows = order.rows + order.start[found.code]
+            count = order.start[found.code + 1] - order.start[found.code]
+            if not order.is_sorted[found.code]:
                 sort_rows(w, feature, rows, count)
-                order[0].is_sorted[found.code] = True
+                order.is_sorted[found.code] = True
             if target_of != NULL:
                 chosen = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
                 count = sift(rows, count, target_of, found.target + 1, chosen)

@@ -29,6 +29,8 @@ from .state cimport (
 )
 from .sweep cimport OpenBin, open_bin_size, sweep_block
 
+import numpy as np
+
 cdef enum:
     NUMERIC = 1
     HAS_INSIDE = 2  # a bin of several values
@@ -52,7 +54,10 @@ cdef class Search:
     cdef const uint8_t *allowed
     cdef const double *given
     cdef const int32_t *target_of
-    cdef Buffer worker_buffer, planes, block_kinds, orders, marks, bins, tasks, loads, bends
+    cdef object order_arrays
+    cdef uint32_t *order_bins
+    cdef uint32_t *order_rows
+    cdef Buffer worker_buffer, planes, block_kinds, marks, bins, tasks, loads, bends
     cdef Buffer sorted_columns, sorted_rows
 
     def __init__(self, Partition partition, Histograms histograms, rule):
@@ -71,10 +76,17 @@ cdef class Search:
         for part in range(self.n_workers):
             self.workers[part].data, self.workers[part].rows = data, self.rows
             self.workers[part].targets = self.targets
-        reserve(&self.orders, data.n_features * sizeof(Order *))
         if data.indptr != NULL:
             self.sort_columns()
             return
+        if data.exact:
+            # Pages count only once they are used, and NumPy asks for large ones.
+            self.order_arrays = (
+                np.zeros((data.n_features, 2 * data.n_codes + 1), np.uint32),
+                np.empty((data.n_features, data.n_rows), np.uint32),
+            )
+            self.order_bins = <uint32_t *>address_of(self.order_arrays[0])
+            self.order_rows = <uint32_t *>address_of(self.order_arrays[1])
         for feature in range(data.n_features):
             if data.n_categories[feature] == 0:
                 kinds[data.feature_lane[feature] // LANES] |= NUMERIC
@@ -88,12 +100,9 @@ cdef class Search:
         cdef size_t i
         for i in range(<size_t>self.n_workers):
             free_worker(self.workers + i)
-        for i in range(self.orders.capacity // sizeof(Order *)):
-            free((<Order **>self.orders.data)[i])
         free(self.worker_buffer.data)
         free(self.planes.data)
         free(self.block_kinds.data)
-        free(self.orders.data)
         free(self.marks.data)
         free(self.bins.data)
         free(self.tasks.data)
@@ -344,19 +353,19 @@ cdef class Search:
     cpdef refine_part(self, int part):
         cdef const Task *task
         cdef OpenBin **bins
+        cdef Order order
+        cdef Py_ssize_t feature
         cdef size_t i
         with nogil:
             for i in range(self.tasks.size // sizeof(Task)):
                 task = <Task *>self.tasks.data + i
                 bins = <OpenBin **>self.bins.data + task.start
                 if task.part == part or self.partition.parts == 1:
-                    refine_bins(
-                        self.workers + part,
-                        bins,
-                        task.count,
-                        <Order **>self.orders.data + bins[0].feature,
-                        self.target_of,
-                    )
+                    feature = bins[0].feature
+                    order.start = self.order_bins + feature * (2 * self.data.n_codes + 1)
+                    order.is_sorted = order.start + self.data.n_codes + 1
+                    order.rows = self.order_rows + feature * self.data.n_rows
+                    refine_bins(self.workers + part, bins, task.count, order, self.target_of)
 
     cdef int choose(self, uint64_t salt) noexcept nogil:
         """Of the splits within the tolerance of the best, take the first. Return how many."""

@@ -1,6 +1,7 @@
 """Scoring a block's bin edges from its histogram, and listing the bins worth a look inside."""
 
 from libc.math cimport fabs
+from libc.string cimport memcpy
 
 from .categories cimport search_categories
 from .contest cimport (
@@ -18,6 +19,7 @@ from .contest cimport (
 from .gain cimport Sweep, Target, weight_of
 from .scan cimport has_missing
 from .state cimport LANES, SQUARES, append, cut_of, extent_of, has_wide_codes
+from .vectors cimport add_two
 
 
 cdef inline void lay_prefixes(Sweep *s, const double *histogram, bint missing_left) noexcept nogil:
@@ -30,15 +32,12 @@ cdef inline void lay_prefixes(Sweep *s, const double *histogram, bint missing_le
     for plane in range(s.target.n_planes):
         cells, left = histogram + s.target.channel[plane] * count, s.left + plane * s.pitch
         for lane in range(LANES):
-            running[lane] = cells[lane] if missing_left else 0
-        for lane in range(LANES):
-            left[lane] = running[lane]
+            running[lane] = left[lane] = cells[lane] if missing_left else 0
         i = LANES
         while i < count:
-            for lane in range(LANES):
-                running[lane] += cells[i + lane]
-            for lane in range(LANES):
-                left[i + lane] = running[lane]
+            for lane in range(LANES // 2):
+                add_two(running + 2 * lane, cells + i + 2 * lane)
+                memcpy(left + i + 2 * lane, running + 2 * lane, 2 * sizeof(double))
             i += LANES
 
 
@@ -78,6 +77,22 @@ cdef inline bint too_straight(
     ) and floor > 0
 
 
+cdef inline Py_ssize_t greatest_at(const double *gains, Py_ssize_t count) noexcept nogil:
+    cdef double greatest[LANES]
+    cdef Py_ssize_t i, best = 0
+    cdef int lane
+    memcpy(greatest, gains, sizeof(greatest))
+    for i in range(1, count // LANES):
+        for lane in range(LANES):
+            greatest[lane] = max(greatest[lane], gains[i * LANES + lane])
+    for lane in range(LANES):
+        best = lane if greatest[lane] > greatest[best] else best
+    i = best
+    while i + LANES < count and gains[i] < greatest[best]:
+        i += LANES
+    return i
+
+
 cdef int sweep_side(
     Worker *w, Sweep *s, const int *features, const Missing *missing, const double *missing_left,
     bint has_inside,
@@ -89,12 +104,18 @@ cdef int sweep_side(
     cdef int lane, code, plane
     score(w, s, has_inside)
     cdef double floor = s.floor, bend
+    if s.gain_reaches:
+        # Starting from the best edge spares offering each one on the climb to it.
+        i = LANES + greatest_at(s.gain + LANES, s.count - LANES)
+        lane = i & (LANES - 1)
+        if features[lane] >= 0 and is_valid(s, i, missing_left[lane]):
+            floor = max(floor, s.gain[i] - t.tolerance)
     for i in range(LANES, s.count if s.gain_reaches else 0):
         if s.gain[i] >= floor:
             lane, code = i & (LANES - 1), <int>(i // LANES)
             if features[lane] >= 0 and is_valid(s, i, missing_left[lane]):
                 offer(w, s, i, features[lane], missing[lane], cut_of(w.data, features[lane], code))
-                floor = floor_of(w, t)
+                floor = max(floor, floor_of(w, t))
     floor -= t.tolerance
     for i in range(s.count - LANES if s.bound_reaches else 0):
         if s.bound[i] >= floor and features[i & (LANES - 1)] >= 0:

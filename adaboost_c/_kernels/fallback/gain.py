@@ -45,7 +45,8 @@ class Target:
         )
 
     def weight_of(self, sums: Sums) -> Any:
-        return sums[: self.n_channels : 3 if self.criterion == Criterion.SQUARES else 1].sum(axis=0)
+        weights = sums[: self.n_channels : 3 if self.criterion == Criterion.SQUARES else 1]
+        return weights[0] + weights[1] if len(weights) == 2 else weights.sum(axis=0)
 
     def score(self, side: Sums) -> Any:
         if self.criterion == Criterion.GINI:

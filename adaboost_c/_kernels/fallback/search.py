@@ -14,7 +14,9 @@ from .partition import Partition
 from .scan import Contender, scan_categories, scan_columns
 
 #: Sums worked on at once: few enough to stay in cache.
-CELLS = 2**15
+CELLS = 2**16
+#: Rows of a column that are bounded together.
+CHUNK = 32
 
 
 def turn_of(salt: int, feature: int) -> int:
@@ -110,10 +112,13 @@ class Search:
         rows, n_categories = self.partition.members[node], self.columns.n_categories
         sums = self._row_sums(target, rows)
         numeric = np.flatnonzero(usable & (n_categories == 0))
+        is_root = len(rows) == self.order.shape[1]
+        if is_root and len(sums) == target.n_channels == 2 and len(rows) > 8 * CHUNK:
+            numeric = numeric[self._may_win(target, sums, numeric)]
         step = max(1, CELLS // sums.size)
         for start in range(0, len(numeric), step):
             features = numeric[start : start + step]
-            if len(rows) == self.order.shape[1]:
+            if is_root:
                 order, values = self.order[features], self.sorted[features]
             else:
                 values = self.values[features[:, None], rows]
@@ -123,6 +128,24 @@ class Search:
         for feature in np.flatnonzero(usable & (n_categories > 0)).tolist():
             cells = self.histograms.of_feature(node, feature, n_categories[feature] + 1)
             yield from scan_categories(target, feature, cells[target.planes])
+
+    def _may_win(self, target: Target, sums: Sums, features: Any) -> NDArray[np.bool_]:
+        """With two classes, no split among some sorted rows beats the corners of their box."""
+        every = slice(None) if len(features) == len(self.order) else features
+        pairs = np.ascontiguousarray(sums.T).view(np.complex128)[:, 0]  # one gather for both
+        starts = np.arange(0, len(pairs), CHUNK)
+        chunks = np.add.reduceat(pairs.take(self.order[every]), starts, axis=1)
+        upper = np.stack([chunks.real, chunks.imag]).cumsum(axis=2)
+        lower = np.concatenate([np.zeros_like(upper[:, :, :1]), upper[:, :, :-1]], axis=2)
+        corners = [np.stack([lower[0], upper[1]]), np.stack([upper[0], lower[1]])]
+        gains = target.gains(np.concatenate([lower, *corners], axis=2))
+        values = self.sorted[every]
+        parted = values[:, starts[1:] - 1] < values[:, starts[1:]]
+        best = gains[:, 1 : len(starts)].max(where=parted, initial=-np.inf)
+        may_tie = best <= target.least_gain + 2 * target.tolerance
+        return (
+            (gains.max(axis=1) >= best - 2 * target.tolerance) | np.isnan(values[:, -1]) | may_tie
+        )
 
     def _from_sparse(self, target: Target, node: int, usable: Any) -> Iterator[Contender]:
         """Columns of like length are padded with weightless NaN; one slot stands for the zeros."""
