@@ -25,7 +25,8 @@ def greatest_total(forest: Forest) -> float:
     """Sum each tree's largest absolute leaf value: no total can exceed that."""
     by_row = np.abs(forest.values).max(axis=1)
     by_node = by_row.take(forest.child, mode="clip") * (forest.feature < 0)
-    return float(np.maximum.reduceat(by_node, forest.tree_start[:-1]).sum())
+    by_tree = np.maximum.reduceat(by_node, forest.tree_start[:-1])
+    return float(max(by_tree.sum(), by_row.max()))  # the latter for rows that no leaf uses
 
 
 def round_for_sums(terms: NDArray[np.float64], greatest_sum: float) -> NDArray[np.float64]:

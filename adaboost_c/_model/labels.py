@@ -64,7 +64,7 @@ def _write_item(label: Any) -> tuple[str, str]:
     if isinstance(label, np.generic) and label.dtype.kind in "biufSU":
         label = label.item()
     kind = datetime.datetime if isinstance(label, datetime.datetime) else type(label)
-    if kind not in AS_TEXT or getattr(label, "nanosecond", 0):
+    if kind not in AS_TEXT or getattr(label, "nanosecond", None):
         raise _unsupported(f"type {type(label).__name__}, such as {label!r}")
     return kind.__name__, AS_TEXT[kind][0](label)
 

@@ -39,7 +39,7 @@ def from_sklearn(fitted: Any) -> Model:
     source[first_child[split] + 1] = (right + start[tree_of])[split]
 
     leaves = gather("value")[~split, 0]
-    child = first_child.copy()
+    child = first_child.astype(np.int32)
     if classes is None:
         values, child[~split], link = leaves, np.arange(len(leaves)), Link("median")
     else:

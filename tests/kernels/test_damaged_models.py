@@ -13,6 +13,7 @@ from adaboost_c._model.file import dumps, loads
 
 from ..random_forests import as_float32, as_sparse, random_model, random_rows
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ROUNDS = int(os.environ.get("ADABOOST_C_FUZZ_ROUNDS", 400))
 COUNTS = (0, 0, 33, 2)
 MODELS = [

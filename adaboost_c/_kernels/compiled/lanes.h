@@ -56,7 +56,12 @@ typedef struct {
 
 /* ---- Baseline ---- */
 #define NAME(name) ada_##name##_baseline
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ >= 8
+/* gcc would fuse pairs of inner loops, and then fail to vectorise them. */
+#define TARGET __attribute__((optimize("no-loop-unroll-and-jam")))
+#else
 #define TARGET
+#endif
 #define GROUP 32 /* vectors of floats that are ranked together */
 #define BYTES 1
 #define FLOATS 1
@@ -69,7 +74,7 @@ typedef struct {
 #define bytes_load(p) (*(p))
 #define bytes_store(p, v) (*(p) = (v))
 #define bytes_step(at, code, mask, cut, first, skip) \
-    ((uint8_t)((at) + (-(((at) == (first)) & ((int8_t)((code) & (mask)) > (int8_t)(cut))) & (skip))))
+    (uint8_t)((at) + (-(((at) == (first)) & ((int8_t)((code) & (mask)) > (int8_t)(cut))) & (skip)))
 #define floats_splat(value) (value)
 #define floats_load(p) (*(p))
 #define floats_store(p, v) (*(p) = (v))
@@ -176,7 +181,8 @@ ADA_AVX2 ADA_INLINE double ada_sum_avx2(__m256d v) {
     _mm256_sub_epi32(index, _mm256_castps_si256(_mm256_cmp_ps(x, cut, _CMP_GT_OQ)))
 /* NaN passes no cut, so its index is still 0. */
 #define ints_unless_nan(index, x, other) \
-    _mm256_or_si256(index, _mm256_and_si256(other, _mm256_castps_si256(_mm256_cmp_ps(x, x, _CMP_UNORD_Q))))
+    _mm256_or_si256(                    \
+        index, _mm256_and_si256(other, _mm256_castps_si256(_mm256_cmp_ps(x, x, _CMP_UNORD_Q))))
 #define ints_store_bytes ada_store_bytes_avx2
 #define doubles_splat _mm256_set1_pd
 #define doubles_load _mm256_loadu_pd

@@ -69,7 +69,8 @@ TARGET ADA_INLINE vdoubles NAME(add_gains)(vdoubles sum, const ada_quad *quad, c
                         : doubles_splat(*(const double *)cell);
     int k;
     for (k = 0; k < 4; k += DOUBLES) {
-        vdoubles threshold = doubles_load(quad->thresholds + k), gain = doubles_load(quad->gains + k);
+        vdoubles threshold = doubles_load(quad->thresholds + k);
+        vdoubles gain = doubles_load(quad->gains + k);
         sum = doubles_add(sum, rising ? doubles_if_less(threshold, x, gain)
                                       : doubles_if_at_most(x, threshold, gain));
     }
@@ -79,7 +80,8 @@ TARGET ADA_INLINE vdoubles NAME(add_gains)(vdoubles sum, const ada_quad *quad, c
 /* Two sums take turns, so that an addition needn't wait for the one before. */
 #define ADD_QUADS(stop, single, rising)                                                         \
     for (; i < stop; i++) {                                                                     \
-        vdoubles next = NAME(add_gains)(sum, quads + i, row + features[i] * stride, single, rising); \
+        const char *cell = row + features[i] * stride;                                          \
+        vdoubles next = NAME(add_gains)(sum, quads + i, cell, single, rising);                  \
         sum = waiting;                                                                          \
         waiting = next;                                                                         \
     }
@@ -160,7 +162,8 @@ TARGET static void NAME(medians)(const double *votes, const double *weights, ptr
         }
         for (j = 0; j < VECTORS; j++) {
             vdoubles rise = doubles_if_less(below[j], doubles_splat(needed), doubles_splat(bit));
-            doubles_store(ranks + j * DOUBLES, doubles_add(doubles_load(ranks + j * DOUBLES), rise));
+            double *rank = ranks + j * DOUBLES;
+            doubles_store(rank, doubles_add(doubles_load(rank), rise));
         }
     }
 }

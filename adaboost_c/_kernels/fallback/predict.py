@@ -20,7 +20,7 @@ def column_reader(matrix: Any, start: int, stop: int) -> Callable[[NDArray, NDAr
     width = matrix.shape[1]
     cells = np.repeat(np.arange(stop - start), np.diff(bounds)) * width + matrix.indices[stored]
     cells = np.append(cells, (stop - start) * width)
-    data = np.append(matrix.data[stored], 0)
+    data = np.append(matrix.data[stored], matrix.data.dtype.type(0))
 
     def read(rows: NDArray, features: NDArray) -> NDArray:
         wanted = rows * width + features
