@@ -74,7 +74,9 @@ class TreeLearner(Learner):
         if isinstance(min_rows, float):
             min_rows = math.ceil(min_rows * rows.size()[0])
         depth = settings.max_depth or (settings.max_leaf_nodes or 2**20).bit_length()
-        split_rule = SplitRule(rule.criterion, min_rows, rule.limit, depth)
+        split_rule = SplitRule(
+            rule.criterion, min_rows, rule.limit, depth, settings.min_weight_fraction_leaf
+        )
         rows.bind(schema.n_categories, settings.max_bins, split_rule)
         self._grower = Grower(rows, settings, schema.n_features)
         #: New trees whose thresholds are still where the search left them.

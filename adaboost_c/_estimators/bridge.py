@@ -28,6 +28,8 @@ def defaults_of(estimator: object) -> dict[str, Any]:
 
 
 def is_default(value: Any, default: Any) -> bool:
+    if type(default) is float and type(value) is int:
+        value = float(value)
     return value is default or (type(value) is type(default) and value == default)
 
 

@@ -21,7 +21,8 @@ class AdaBoostClassifier(BaseAdaBoost):
     learning_rate : Shrinks each round.
     algorithm : "SAMME", "SAMME.R", "gentle", "logit", or "MH", which also takes a 0/1 matrix.
     max_depth : "auto" is 1, or no limit once ``max_leaf_nodes`` is set. None is no limit.
-    max_leaf_nodes, min_samples_leaf, max_features : As in scikit-learn's trees.
+    max_leaf_nodes, min_samples_leaf, min_weight_fraction_leaf, max_features : As in
+        scikit-learn's trees.
     criterion : "gini", "entropy" or "error", for SAMME and SAMME.R.
     max_bins : None tries every threshold; an integer cuts only at that many quantiles.
     categorical_features : "auto" takes text, categorical and enum columns; or names or positions.
@@ -55,6 +56,7 @@ class AdaBoostClassifier(BaseAdaBoost):
         max_depth: int | str | None = "auto",
         max_leaf_nodes: int | None = None,
         min_samples_leaf: int | float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_features: int | float | str | None = None,
         criterion: str = "gini",
         max_bins: int | None = None,
@@ -79,6 +81,7 @@ class AdaBoostClassifier(BaseAdaBoost):
         self.max_depth = max_depth
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.criterion = criterion
         self.max_bins = max_bins

@@ -20,7 +20,14 @@ from .bridge import defaults_of, is_default
 MAX_LEARNING_RATE = 1e6
 MAX_BINS = 2**16
 CRITERIA = {"gini": Criterion.GINI, "entropy": Criterion.ENTROPY, "error": Criterion.ERROR}
-TREE_PARAMETERS = ("max_depth", "max_leaf_nodes", "min_samples_leaf", "max_features", "criterion")
+SHAPE_PARAMETERS = (
+    "max_depth",
+    "max_leaf_nodes",
+    "min_samples_leaf",
+    "min_weight_fraction_leaf",
+    "max_features",
+)
+TREE_PARAMETERS = (*SHAPE_PARAMETERS, "criterion")
 #: scikit-learn's criteria that the built-in trees have, by our names for them.
 SKLEARN_CRITERIA = {"log_loss": "entropy", "squared_error": "gini", "friedman_mse": "gini"}
 
@@ -62,6 +69,7 @@ OPTIONS: dict[str, tuple[Option, ...]] = {
     "max_depth": (_one_of("auto"), NONE, _integer(1)),
     "max_leaf_nodes": (NONE, _integer(2)),
     "min_samples_leaf": (_integer(1), _number("()", 0, 1, False)),
+    "min_weight_fraction_leaf": (_number("[]", 0, 0.5),),
     "max_features": (NONE, _integer(1), _number("(]", 0, 1, False), _one_of("sqrt", "log2")),
     "criterion": (_one_of(*CRITERIA),),
     "max_bins": (NONE, _integer(2, MAX_BINS)),
@@ -109,13 +117,8 @@ def _describe_tree(estimator: Any, classifies: bool) -> dict[str, Any] | None:
     given, defaults = estimator.get_params(), defaults_of(estimator)
     described = {name: given.pop(name) for name in TREE_PARAMETERS}
     described["criterion"] = SKLEARN_CRITERIA.get(described["criterion"], described["criterion"])
-    unmet = [
-        name
-        for name, value in given.items()
-        if name != "random_state"
-        and not is_default(value, defaults[name])
-        and not (_is_integer(value) and value == defaults[name])
-    ]
+    given.pop("random_state")
+    unmet = [name for name, value in given.items() if not is_default(value, defaults[name])]
     if described["criterion"] not in ("gini", "entropy"):
         unmet.append("criterion")
     if unmet:
@@ -138,7 +141,7 @@ def read_depth(params: dict[str, Any]) -> int | None:
 
 
 def _tree_settings(params: dict[str, Any], n_features: int) -> TreeSettings:
-    leaves, least, features = (params[name] for name in TREE_PARAMETERS[1:4])
+    leaves, least, share, features = (params[name] for name in SHAPE_PARAMETERS[1:])
     if isinstance(features, str):
         features = (math.sqrt if features == "sqrt" else math.log2)(n_features)
     elif features is not None and not _is_integer(features):
@@ -147,6 +150,7 @@ def _tree_settings(params: dict[str, Any], n_features: int) -> TreeSettings:
         max_depth=read_depth(params),
         max_leaf_nodes=leaves and int(leaves),
         min_samples_leaf=int(least) if _is_integer(least) else float(least),
+        min_weight_fraction_leaf=float(share),
         max_features=None if features is None else max(1, int(features)),
         max_bins=params["max_bins"] and int(params["max_bins"]),
     )

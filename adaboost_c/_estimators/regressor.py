@@ -37,6 +37,7 @@ class AdaBoostRegressor(BaseAdaBoost):
         max_depth: int | str | None = "auto",
         max_leaf_nodes: int | None = None,
         min_samples_leaf: int | float = 1,
+        min_weight_fraction_leaf: float = 0.0,
         max_features: int | float | str | None = None,
         max_bins: int | None = None,
         categorical_features: Any = "auto",
@@ -58,6 +59,7 @@ class AdaBoostRegressor(BaseAdaBoost):
         self.max_depth = max_depth
         self.max_leaf_nodes = max_leaf_nodes
         self.min_samples_leaf = min_samples_leaf
+        self.min_weight_fraction_leaf = min_weight_fraction_leaf
         self.max_features = max_features
         self.max_bins = max_bins
         self.categorical_features = categorical_features

@@ -12,7 +12,7 @@ from .._boost.train import Fit
 from .._model.model import Model
 from .._model.thresholds import float32_boundary
 from .._tree.tree import float32_cut
-from .parameters import TREE_PARAMETERS, read_depth
+from .parameters import SHAPE_PARAMETERS, read_depth
 
 ADVICE = "Use adaboost_c.plot.tree or model_.to_text()."
 
@@ -44,7 +44,7 @@ def template(estimator: Any) -> Any:
 
     params = estimator.get_params()
     params["max_depth"] = read_depth(params)
-    shape = {name: params[name] for name in TREE_PARAMETERS[:4]}
+    shape = {name: params[name] for name in SHAPE_PARAMETERS}
     if params.get("algorithm") not in ("SAMME", "SAMME.R"):
         return DecisionTreeRegressor(**shape)
     criterion = "entropy" if params["criterion"] == "entropy" else "gini"

@@ -21,6 +21,8 @@ USEFUL = 4
 MIXED = 1e-3
 #: Keeps the slope of AdaBoost.MH's square root finite at a pure side.
 ROOT_SMOOTHING = 2.0**-20
+#: That slope still magnifies rounding this much, and so the tolerance.
+ROOT_SLOPE = 2.0**10
 #: With more outputs than this, categories are ordered for the heaviest ones only.
 CATEGORY_ORDERS = 8
 #: Shares are rounded to this many steps before sorting, so that rounding can't reorder equal ones.
@@ -152,6 +154,13 @@ class SplitRule:
     limit: float = 1.0
     #: About how many levels the trees have, and so how much care their bins deserve.
     depth: int = 1
+    #: The least share of the root's weight on each side.
+    min_share: float = 0.0
+
+    @property
+    def least_share(self) -> float:
+        """A side that has exactly ``min_share`` may be a rounding short of it."""
+        return self.min_share * (1 - TOLERANCE)
 
     @property
     def counts_rows(self) -> bool:

@@ -16,6 +16,7 @@ class TreeSettings:
     max_leaf_nodes: int | None = None
     #: A count, or a share of the rows.
     min_samples_leaf: int | float = 1
+    min_weight_fraction_leaf: float = 0.0
     #: A count, or None for all.
     max_features: int | None = None
     max_bins: int | None = None

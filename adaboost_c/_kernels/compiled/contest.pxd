@@ -78,6 +78,8 @@ cdef inline bint is_valid(const Sweep *s, Py_ssize_t i, double missing_left) noe
     cdef double count
     if s.weight[i] - missing_left <= t.least_side or t.weight - s.weight[i] <= t.least_side:
         return False
+    if min(s.weight[i], t.weight - s.weight[i]) < t.min_weight:
+        return False
     if t.n_planes == t.n_channels:
         return True
     count = s.left[t.n_channels * s.pitch + i]

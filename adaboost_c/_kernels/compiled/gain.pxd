@@ -6,7 +6,7 @@ cdef struct Target:
     int32_t *channel  # of each plane
     int32_t *plane  # of each channel
     double *total  # per plane
-    double weight, score, limit, min_rows
+    double weight, score, limit, min_rows, min_weight
     double tolerance  # between gains
     double least_side  # a lighter side is empty
     double least_gain

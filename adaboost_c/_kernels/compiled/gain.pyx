@@ -13,7 +13,7 @@ from .cpu cimport use_avx2
 from .elementary cimport log_of
 from .state cimport ENTROPY, ERROR, GINI, SIGN_ROOTS, SIGN_SQUARES, SQUARES
 
-from ..buffers import MIXED, ROOT_SMOOTHING, TOLERANCE, USEFUL
+from ..buffers import MIXED, ROOT_SLOPE, ROOT_SMOOTHING, TOLERANCE, USEFUL
 
 cdef extern from *:
     """
@@ -25,7 +25,8 @@ cdef extern from *:
 cdef enum:
     TILE = 192
 
-cdef double tolerance = TOLERANCE, useful = USEFUL, mixed = MIXED, root_smoothing = ROOT_SMOOTHING
+cdef double tolerance = TOLERANCE, useful = USEFUL, mixed = MIXED
+cdef double root_smoothing = ROOT_SMOOTHING, root_slope = ROOT_SLOPE
 
 
 cdef inline double class_term(int criterion, double so_far, double w, double unit) noexcept nogil:
@@ -291,7 +292,7 @@ cdef bint aim(
     t.channel[t.n_channels], t.total[t.n_channels] = n_channels, n_rows
     t.n_planes = t.n_channels + (t.min_rows > 1)
     scale = t.weight = weight_of(t, t.total, 1)
-    if n_rows < 2 * t.min_rows or not t.weight > 0:
+    if n_rows < 2 * t.min_rows or not t.weight > 2 * t.min_weight:
         return False
     t.least_side = tolerance * t.weight
     if criterion <= ERROR:
@@ -318,7 +319,7 @@ cdef bint aim(
                 terms = max(output[0] + output[1], t.least_side)
                 t.score += output_score(criterion, output[0], output[1], t.least_side, t.limit)
             impurity += 4 * output[size - 2] * output[size - 1] / terms
-    t.tolerance = tolerance * scale
+    t.tolerance = tolerance * scale * (root_slope if criterion == SIGN_ROOTS else 1)
     flat = flat and criterion != ERROR and impurity > mixed * scale
     t.least_gain = -t.tolerance if flat else useful * t.tolerance
     return scale > 0 and (criterion == SQUARES or impurity > t.tolerance)

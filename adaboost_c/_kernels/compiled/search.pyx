@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memset
 
 from .binning cimport address_of
 from .contest cimport MOST_TARGETS, Contender, Worker, free_worker, precedes
-from .gain cimport Target, aim
+from .gain cimport Target, aim, weight_of
 from .histogram cimport Histograms
 from .partition cimport Partition
 from .refine cimport Order, refine_bins, wants_order
@@ -51,6 +51,7 @@ cdef class Search:
     cdef Target targets[MOST_TARGETS]
     cdef bint wanted[MOST_TARGETS]
     cdef Target rule
+    cdef double min_share
     cdef const uint8_t *allowed
     cdef const double *given
     cdef const int32_t *target_of
@@ -68,7 +69,7 @@ cdef class Search:
         self.partition, self.histograms = partition, histograms
         self.data, self.rows = data, &partition.rows
         self.rule.criterion, self.rule.limit = rule.criterion, rule.limit
-        self.rule.min_rows = rule.min_rows
+        self.rule.min_rows, self.min_share = rule.min_rows, rule.least_share
         self.workers = <Worker *>reserve(
             &self.worker_buffer, partition.team.size * sizeof(Worker)
         )
@@ -187,6 +188,8 @@ cdef class Search:
         cdef double *totals = <double *>reserve(&self.planes, 2 * count * size * sizeof(double))
         cdef const Node *node
         cdef Target *t
+        self.rule.n_channels = self.rows.n_channels
+        self.rule.min_weight = self.min_share * weight_of(&self.rule, self.rows.stats, 1)
         for i in range(count):
             t, node = self.targets + i, self.rows.nodes + self.first + i
             t[0] = self.rule

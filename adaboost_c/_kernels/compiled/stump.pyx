@@ -73,7 +73,8 @@ cdef int fit(
     cdef double *sums = values + n
     cdef Target t
     cdef Rows rows
-    t.criterion, t.min_rows, t.limit, t.total = criterion, 1, 1, sums + 2 * size
+    t.criterion, t.min_rows, t.min_weight, t.limit = criterion, 1, 0, 1
+    t.total = sums + 2 * size
     t.channel = <int32_t *>(t.total + size)
     t.plane = t.channel + size
     cdef int32_t *source = t.plane + size

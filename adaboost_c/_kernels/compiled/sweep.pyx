@@ -45,6 +45,8 @@ cdef inline bint may_split(const Sweep *s, Py_ssize_t below) noexcept nogil:
     """Whether the bin holds anything, and a split inside it can leave enough rows each side."""
     cdef const Target *t = s.target
     cdef const double *count = s.left + t.n_channels * s.pitch + below
+    if min(s.weight[below + LANES], t.weight - s.weight[below]) < t.min_weight:
+        return False
     if t.n_planes == t.n_channels:
         return t.criterion == SQUARES and s.weight[below + LANES] > s.weight[below] or (
             s.weight[below + LANES] - s.weight[below] > t.least_side / 64

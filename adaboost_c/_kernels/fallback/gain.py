@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..buffers import MIXED, ROOT_SMOOTHING, TOLERANCE, USEFUL, Criterion, SplitRule
+from ..buffers import MIXED, ROOT_SLOPE, ROOT_SMOOTHING, TOLERANCE, USEFUL, Criterion, SplitRule
 
 Sums = NDArray[np.float64]
 
@@ -13,7 +13,7 @@ Sums = NDArray[np.float64]
 class Target:
     """A node to split. Sums have a plane per channel that it has, then one of rows if needed."""
 
-    def __init__(self, rule: SplitRule, stats: Sums, n_rows: int, flat: bool) -> None:
+    def __init__(self, rule: SplitRule, stats: Sums, n_rows: int, flat: bool, root: Sums) -> None:
         self.rule, self.criterion = rule, rule.criterion
         self.by_class = rule.criterion <= Criterion.ERROR
         self.planes = np.flatnonzero((stats > 0) | (not self.by_class))
@@ -24,7 +24,10 @@ class Target:
         total = self.total[: self.n_channels]
         self.weight = scale = float(self.weight_of(total))
         self.least_side = TOLERANCE * self.weight
-        self.is_open = n_rows >= 2 * rule.min_rows and self.weight > 0
+        self.min_weight = (
+            rule.least_share * root[:: 3 if rule.criterion == Criterion.SQUARES else 1].sum()
+        )
+        self.is_open = n_rows >= 2 * rule.min_rows and self.weight > 2 * self.min_weight
         if not self.is_open:
             return
         self.parent_score = float(self.score(total))
@@ -37,7 +40,9 @@ class Target:
             impurity = np.sum(
                 4 * total[::2] * total[1::2] / self._at_least(total[::2] + total[1::2])
             )
-        self.tolerance = TOLERANCE * scale
+        self.tolerance = (
+            TOLERANCE * scale * (ROOT_SLOPE if self.criterion == Criterion.SIGN_ROOTS else 1)
+        )
         flat = flat and self.criterion != Criterion.ERROR and impurity > MIXED * scale
         self.least_gain = -self.tolerance if flat else USEFUL * self.tolerance
         self.is_open = scale > 0 and (
@@ -79,6 +84,8 @@ class Target:
             gains *= 2 * self.weight
         else:
             gains = self.score(sums) + self.score(total - sums) - self.parent_score
+        if self.min_weight:
+            invalid |= np.minimum(left_weight, right_weight) < self.min_weight
         if self.rule.counts_rows:
             invalid |= np.minimum(left[-1], self.total[-1] - left[-1]) < self.rule.min_rows
         gains[invalid] = -np.inf

@@ -62,7 +62,7 @@ class Search:
         table, unsplit = self.partition.table, 0
         for index in range(first, last):
             node = table.nodes[index]
-            target = Target(self.rule, table.stats[index], node["n_rows"], flat)
+            target = Target(self.rule, table.stats[index], node["n_rows"], flat, table.stats[0])
             if node["feature"] >= 0 or not target.is_open:
                 continue
             usable = np.ones(len(self.columns.n_categories), bool)
@@ -113,7 +113,7 @@ class Search:
         sums = self._row_sums(target, rows)
         numeric = np.flatnonzero(usable & (n_categories == 0))
         is_root = len(rows) == self.order.shape[1]
-        if is_root and len(sums) == target.n_channels == 2 and len(rows) > 8 * CHUNK:
+        if is_root and len(sums) == target.n_channels == 2 and not target.min_weight:
             numeric = numeric[self._may_win(target, sums, numeric)]
         step = max(1, CELLS // sums.size)
         for start in range(0, len(numeric), step):
