@@ -253,7 +253,6 @@ class Model:
             # Plain Python labels suit JSON, but times in nanoseconds would become integers.
             labels = tuple(classes if classes.dtype.kind in "mM" else classes.tolist())
             rule = _kernels.link.Rule(self._link, self._forest.values.shape[1], len(labels))
-            encode_row, plain = self._schema.encode_row, not self._schema.special
-            predictor = _kernels.predict.Predictor(self._trees(), rule, labels, encode_row, plain)
+            predictor = _kernels.predict.Predictor(self._trees(), rule, labels, self._schema)
             self._ready[_kernels.backend] = predictor
         return predictor

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from adaboost_c import AdaBoostClassifier, AdaBoostRegressor, Model
+from adaboost_c._data.schema import Schema
 from adaboost_c._model.exact import round_for_sums
 from adaboost_c._model.file import dumps, loads
 from adaboost_c._model.forest import Link
@@ -132,6 +133,25 @@ def test_a_bad_row_is_named(backend, row, error, message):
     for call in (model.predict_one, model.predict_proba_one):
         with pytest.raises(error, match=message):
             call(row)
+
+
+@given(
+    st.lists(
+        st.sampled_from(["a", "1", "", 1, 2.5, True, None, np.nan, 2**70]), min_size=3, max_size=3
+    )
+)
+def test_the_compiled_reader_of_rows_agrees_with_the_schema(each_kernel_set, row):
+    base = random_model(0, trees=40, counts=(4, 0, 0))
+    schema = Schema(3, ("x", "y", "z"), {0: ("a", 1, "1", 2.5), 2: "duration"})
+    model, outcomes = Model(base.forest, base.link, schema, base.classes_), set()
+    for _ in each_kernel_set():
+        for values in (row, [*row[:2], None]):
+            for form in (values, dict(zip("xyz", values, strict=True))):
+                try:
+                    outcomes.add((values is row, model.predict_proba_one(form)[0]))
+                except ValueError as error:
+                    outcomes.add((values is row, str(error)))
+    assert len(outcomes) == 2
 
 
 def test_a_threshold_is_exact_at_the_models_own_probabilities(backend):

@@ -20,12 +20,13 @@ cdef class Predictor:
     cdef Rule rule
     cdef tuple labels
     cdef object encode_row
-    cdef bint plain
+    cdef tuple names
+    cdef list text_codes  # a dict for each feature that is not a number; None if all are
 
     cdef object answer_row_array(self, row, int method, dtype)
     cdef int answer_row(self, row, int method, void *out) except -1
     cdef bint answer_array(self, row, int method, void *out) except -1
-    cdef bint answer_numbers(self, row, int method, void *out) except -1
+    cdef bint answer_items(self, row, list text_codes, int method, void *out) except -1
     cdef bint answer(self, const Rows *rows, int method, void *out) except -1
 
 

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,14 +10,7 @@ class Trees(Layout):
     def leaves(self, matrix: Any, start: int, first_tree: int, out: NDArray[np.int32]) -> None: ...
 
 class Predictor:
-    def __init__(
-        self,
-        trees: Trees,
-        rule: Rule,
-        labels: tuple[Any, ...],
-        encode_row: Callable[[Any], list[float]],
-        plain: bool,
-    ) -> None: ...
+    def __init__(self, trees: Trees, rule: Rule, labels: tuple[Any, ...], schema: Any) -> None: ...
     def fill(self, matrix: Any, start: int, method: int, out: NDArray[Any]) -> None: ...
     def predict_one(self, row: Any) -> Any: ...
     def predict_proba_one(self, row: Any) -> NDArray[np.float64]: ...

@@ -8,6 +8,7 @@ from cpython.buffer cimport (
     PyBUF_C_CONTIGUOUS, PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer,
 )
 from cpython.float cimport PyFloat_AsDouble
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free, malloc
@@ -60,7 +61,6 @@ cdef struct Scratch:
 
 cdef object empty = np.empty, ndarray = np.ndarray
 cdef object FLOAT32 = np.dtype("f4"), FLOAT64 = np.dtype("f8"), INT64 = np.dtype("i8")
-cdef object EXACT = 2**53  # float64 holds each whole number below it
 
 
 cdef inline const Loops *loops() noexcept nogil:
@@ -542,14 +542,17 @@ cdef class Trees(Layout):
 cdef class Predictor:
     """Trees with their rule. ``labels`` are the objects that ``predict_one`` returns.
 
-    ``encode_row`` turns a row into a list of floats. If ``plain``, numbers need no encoding.
+    Rows of floats, integers, known text and None are read here; others by ``schema.encode_row``.
     """
 
-    def __init__(
-        self, Trees trees not None, Rule rule not None, tuple labels, encode_row, bint plain
-    ):
+    def __init__(self, Trees trees not None, Rule rule not None, tuple labels, schema):
         self.trees, self.rule, self.labels = trees, rule, labels
-        self.encode_row, self.plain = encode_row, plain
+        self.encode_row, self.names = schema.encode_row, schema.names
+        if schema.special:
+            self.text_codes = [None] * schema.n_features
+            for feature in schema.special:
+                categories = enumerate(schema.categories[feature] or ())
+                self.text_codes[feature] = {c: float(i) for i, c in categories if type(c) is str}
 
     def fill(self, matrix, Py_ssize_t start, int method, out):
         """Write the answers for ``len(out)`` rows from ``start`` on."""
@@ -599,11 +602,12 @@ cdef class Predictor:
         return out
 
     cdef int answer_row(self, row, int method, void *out) except -1:
-        if self.plain and type(row) is ndarray and self.answer_array(row, method, out):
-            return 0
-        if self.plain and type(row) in (list, tuple) and self.answer_numbers(row, method, out):
-            return 0
-        if not self.answer_numbers(self.encode_row(row), method, out):
+        cdef bint answered = False
+        if type(row) is ndarray:
+            answered = self.text_codes is None and self.answer_array(row, method, out)
+        elif type(row) is dict or type(row) is list or type(row) is tuple:
+            answered = self.answer_items(row, self.text_codes, method, out)
+        if not (answered or self.answer_items(self.encode_row(row), None, method, out)):
             raise ValueError("The encoded row doesn't fit the trees.")
         return 0
 
@@ -627,23 +631,33 @@ cdef class Predictor:
             PyBuffer_Release(&view)
 
     @cython.boundscheck(True)  # another thread may shorten the list
-    cdef bint answer_numbers(self, row, int method, void *out) except -1:
-        """Answer if the list or tuple holds only Python's numbers and None."""
+    cdef bint answer_items(self, row, list text_codes, int method, void *out) except -1:
+        """Answer if each item of the dict, list or tuple is plainly what its feature takes."""
         cdef Py_ssize_t i, n = self.trees.plan.n_features
         cdef double[STACK] stack
         cdef double *values = stack
+        cdef int overflow
         cdef Rows rows
-        if len(row) != n:
+        if self.names is None if type(row) is dict else len(row) != n:
             return False
         if n > STACK:
             memory = bytearray(n * sizeof(double))
             values = <double *> <char *> memory
         for i in range(n):
-            value = (<list> row)[i] if type(row) is list else (<tuple> row)[i]
+            if type(row) is dict:
+                value = (<dict> row).get(self.names[i], NotImplemented)
+            else:
+                value = (<list> row)[i] if type(row) is list else (<tuple> row)[i]
+            if text_codes is not None and text_codes[i] is not None and value is not None:
+                if type(value) is not str:
+                    return False
+                value = (<dict> text_codes[i]).get(value, NotImplemented)
             if type(value) is float:
                 values[i] = PyFloat_AsDouble(value)
-            elif type(value) is int and -EXACT < value < EXACT:
-                values[i] = value
+            elif type(value) is int:
+                values[i] = <double> PyLong_AsLongLongAndOverflow(value, &overflow)
+                if overflow:
+                    return False
             elif value is None:
                 values[i] = NAN
             else:

@@ -83,15 +83,9 @@ class Trees:
 class Predictor:
     """Trees with their rule. ``labels`` are the objects that ``predict_one`` returns."""
 
-    def __init__(
-        self,
-        trees: Trees,
-        rule: Rule,
-        labels: tuple[Any, ...],
-        encode_row: Callable[[Any], list[float]],
-        plain: bool,
-    ) -> None:
-        self.trees, self.rule, self.labels, self.encode_row = trees, rule, labels, encode_row
+    def __init__(self, trees: Trees, rule: Rule, labels: tuple[Any, ...], schema: Any) -> None:
+        self.trees, self.rule, self.labels = trees, rule, labels
+        self.encode_row = schema.encode_row
 
     def fill(self, matrix: Any, start: int, method: int, out: NDArray[Any]) -> None:
         """Write the answers for ``len(out)`` rows from ``start`` on."""
