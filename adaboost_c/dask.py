@@ -79,9 +79,7 @@ class _OnDask(base.BaseAdaBoost):
 
     def __sklearn_clone__(self) -> Self:
         """The clone shares the client, which can't be copied."""
-        bare = object.__new__(type(self))
-        vars(bare).update(vars(self), client=None)
-        return super(_OnDask, bare).__sklearn_clone__().set_params(client=self.client)
+        return super(_OnDask, self._detached()).__sklearn_clone__().set_params(client=self.client)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -117,6 +115,12 @@ class _OnDask(base.BaseAdaBoost):
             ) from None
         return Crew(client)
 
+    def _detached(self) -> Self:
+        """A copy without the client, which a later fit leaves as it is."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), client=None)
+        return copy
+
     def _scores(self, given: Given, staged: bool) -> list[float]:
         self._fitted()
         with self._crew() as crew:
@@ -128,14 +132,15 @@ class _OnDask(base.BaseAdaBoost):
     def _staged(self, X: Any, method: str) -> Iterator[Any]:
         if not is_collection(X):
             return super()._staged(X, method)
+        copy = self._detached()
         return (
-            answer_lazily(self, X, partial(answer_stage, method, stage), f"staged_{method}")
+            answer_lazily(copy, X, partial(answer_stage, method, stage), f"staged_{method}")
             for stage in range(self._fitted().n_kept)
         )
 
     def _lazily(self, X: Any, method: str) -> Any:
         self._fitted()
-        return answer_lazily(self, X, getattr(type(self), method), method)
+        return answer_lazily(self._detached(), X, getattr(type(self), method), method)
 
 
 def _extends(local: type) -> Callable[[Any], Any]:

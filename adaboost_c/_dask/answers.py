@@ -6,12 +6,12 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from dask.array import Array
+from dask.array import Array, concatenate, from_delayed
 from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from .._data.targets import read_values
-from .blocks import Block, whole_rows
+from .blocks import Block, list_partitions, whole_rows
 from .crew import Crew
 from .reading import check_weights
 
@@ -30,7 +30,10 @@ def answer_lazily(estimator: Any, X: Any, answer: Callable[[Any, Any], Any], nam
     # One task holds the model, so that each worker reads it once.
     shared, function = delayed(estimator, traverse=False), partial(_answer_rows, answer)
     if not isinstance(X, Array):
-        return X.map_partitions(function, shared, meta=meta, enforce_metadata=False)
+        # map_partitions can't give an array from a delayed argument.
+        blocks = (delayed(function)(rows, shared) for rows in list_partitions(X, "X"))
+        shape = (np.nan, *meta.shape[1:])
+        return concatenate([from_delayed(block, shape, meta=meta) for block in blocks])
     chunks = (X.chunks[0], *((size,) for size in meta.shape[1:]))
     dropped = [1] if meta.ndim == 1 else []
     return X.map_blocks(function, shared, token=name, chunks=chunks, drop_axis=dropped, meta=meta)

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 from dask.array import Array
 from dask.base import is_dask_collection
+from dask.delayed import Delayed
 
 from .._data.frames import is_instance
+from .._data.scalars import show
 from .._data.sparse import is_sparse
 
 SPARSE = (
@@ -45,9 +48,13 @@ def is_collection(data: Any) -> bool:
     return not isinstance(data, np.ndarray) and is_dask_collection(data)
 
 
+def is_number(data: Any) -> bool:
+    return isinstance(data, Real) or (isinstance(data, np.ndarray) and data.ndim == 0)
+
+
 def whole_rows(data: Any, name: str) -> Any:
     """A Dask array or frame whose partitions each have all columns."""
-    if not hasattr(data, "npartitions") or getattr(data, "ndim", 0) not in (1, 2):
+    if isinstance(data, Delayed) or getattr(data, "ndim", 0) not in (1, 2):
         raise ValueError(f"{name} must be a Dask array or data frame with a row for each sample.")
     if isinstance(data, Array) and data.ndim == 2 and data.numblocks[1] > 1:
         return data.rechunk({1: -1})
@@ -71,6 +78,8 @@ def list_partitions(data: Any, name: str) -> list[Any]:
 def count_rows(partition: Any, name: str) -> int:
     if is_sparse(partition):
         raise TypeError(SPARSE.format(name))
+    if np.isscalar(partition) or not hasattr(partition, "__len__") or is_number(partition):
+        raise ValueError(f"{name} must have a row for each sample, not be {show(partition)}.")
     return len(partition)
 
 

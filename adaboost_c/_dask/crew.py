@@ -1,5 +1,6 @@
 """The client's line to the workers that hold one fit's rows."""
 
+import asyncio
 import itertools
 import pickle
 from collections.abc import Callable, Sequence
@@ -8,7 +9,7 @@ from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
-from distributed import Actor, Client, Future, wait
+from distributed import Actor, Client, Future
 
 from .blocks import Source
 from .holder import Command, Holder
@@ -52,15 +53,15 @@ class Crew:
 
     def gather(self, futures: list[Future]) -> list[Any]:
         """As ``client.gather``, which would wait for ever for a task that needs a lost worker."""
+        call = asyncio.run_coroutine_threadsafe(
+            self.client.gather(futures, asynchronous=True), self.client.loop.asyncio_loop
+        )
         try:
-            while True:
-                with suppress(TimeoutError):
-                    wait(futures, timeout=PATIENCE)
-                    break
-                self._check_workers()
-            return self.client.gather(futures)
+            return self._await(call)
         except CancelledError as error:
             raise _lost("that held a partition") from error
+        finally:
+            call.cancel()
 
     def settle(self, placed: dict[str, list[Source]], n_jobs: int | None) -> None:
         """Hand each worker its blocks."""
@@ -122,7 +123,7 @@ class Crew:
             raise answers
         return answers
 
-    def _await(self, call: Any) -> bytes:
+    def _await(self, call: Any) -> Any:
         while not call.done():
             with suppress(TimeoutError):
                 return call.result(PATIENCE)

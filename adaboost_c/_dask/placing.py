@@ -1,11 +1,10 @@
 """Computing a fit's collections, and choosing the worker that holds each block."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 from .._estimators.reading import Given
-from .blocks import Source, count_rows, cut_like, is_collection, list_partitions
+from .blocks import Source, count_rows, cut_like, is_collection, is_number, list_partitions
 from .crew import Crew
 
 #: The arguments' names, for the training rows and for the validation rows.
@@ -57,7 +56,7 @@ def _compute(crew: Crew, arguments: dict[str, Any]) -> dict[str, list[Any]]:
     futures = iter(crew.own(crew.client.compute(everything, optimize_graph=False)))
     computed = {name: [next(futures) for _ in partitions] for name, partitions in lazy.items()}
     for name, data in arguments.items():
-        is_uniform = "weight" in name and (data is None or isinstance(data, Real))
+        is_uniform = "weight" in name and (data is None or is_number(data))
         if name not in lazy and not is_uniform:
             count_rows(data, name)
             computed[name] = crew.own(crew.client.scatter([data], hash=False))

@@ -11,7 +11,7 @@ from .._data.schema import Schema
 from .._data.targets import _read_numbers, encode_labels, read_labels, read_weights
 from .._estimators.reading import check_same_columns, encode_target
 from .._tree.part import Part
-from .blocks import Block
+from .blocks import Block, is_number
 from .crew import Crew
 from .rows import ClusterRows
 
@@ -66,7 +66,7 @@ def _read_weights(block: Block) -> tuple[float, bool]:
     n_rows, weight = len(block.X), block.weight
     if weight is None:
         return n_rows, True
-    weight = np.full(n_rows, weight) if np.isscalar(weight) else weight
+    weight = np.full(n_rows, weight) if is_number(weight) else weight
     block.weight = weight = _read_numbers(weight, n_rows, "sample_weight")
     if weight.any():  # one block, unlike the whole, may have no weight at all
         read_weights(weight, n_rows)
