@@ -1,7 +1,5 @@
 """Random forests of every shape, rows that sit on their thresholds, and a plain reference."""
 
-from fractions import Fraction
-
 import numpy as np
 
 from adaboost_c import Model
@@ -104,9 +102,10 @@ def reached_leaves(model, X):
 
 
 def exact_median(votes, weights):
-    held, total = 0, sum(map(Fraction, weights))
+    weights = [int(weight * 2**100) for weight in weights]
+    held, total = 0, sum(weights)
     for vote, weight in sorted(zip(votes, weights, strict=True)):
-        held += Fraction(weight)
+        held += weight
         if 2 * held >= total:
             return vote
 

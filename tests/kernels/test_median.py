@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from adaboost_c import _kernels
+from adaboost_c._kernels.fallback.median import medians
 
 from ..random_forests import exact_median
 
@@ -21,6 +22,15 @@ def test_running_median_equals_a_sort(backend, weights, distinct, capacity):
     for n, weight in enumerate(weights, 1):
         expected = [exact_median(row[:n], weights[:n]) for row in votes]
         assert_array_equal(running.add(votes[:, n - 1], weight), expected)
+
+
+@pytest.mark.parametrize("capacity", range(1, 41))
+def test_the_vote_that_fills_the_buffer_and_those_after(compiled, capacity):
+    rng = np.random.default_rng(capacity)
+    votes, weights = rng.normal(size=(200, 42)), rng.integers(1, 20, 42).astype(float)
+    running = _kernels.median.RunningMedian(len(votes), capacity)
+    for n, weight in enumerate(weights, 1):
+        assert_array_equal(running.add(votes[:, n - 1], weight), medians(votes[:, :n], weights[:n]))
 
 
 def test_no_rows(backend):

@@ -24,14 +24,16 @@ cdef inline void hand_over(Heap *source, Heap *target) noexcept nogil:
     """Move the top vote across the median. Values above the median are stored negated."""
     cdef Vote *top = source.top
     cdef Py_ssize_t at = 0, child = 1, step = source.step
-    rise(target[0], target.size, Vote(-top.value, top.weight))
-    target.size += 1
+    cdef Vote moved = Vote(-top.value, top.weight)
     source.size -= 1
     while child < source.size:
         child += top[(child + 1) * step].value > top[child * step].value
         top[at * step] = top[child * step]
         at, child = child, 2 * child + 1
     rise(source[0], at, top[source.size * step])
+    # Only now: in a full row, the target's new place is the one that the source has just left.
+    rise(target[0], target.size, moved)
+    target.size += 1
 
 
 cdef class RunningMedian:
