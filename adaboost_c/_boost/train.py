@@ -1,5 +1,6 @@
 """A whole fit: hold out, boost, cut back, calibrate."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +28,10 @@ from .twin import split_by_value
 
 #: With this many rows for each leaf, the training rows' scale is as good as a held-out one.
 ROWS_PER_LEAF = 20
+#: Unless the fit all but separates them, and leaves less log loss than this for each leaf.
+LOSS_PER_LEAF = 0.05
+#: The twin's share of the rounds, like its share of the rows. It then costs less than the fit.
+TWIN_ROUNDS = 0.8
 
 
 @dataclass(frozen=True)
@@ -70,19 +75,15 @@ class Trainer:
         n_kept = self._count_kept(learner, training.rows, rounds, reason, monitor, history)
         self._check_descent(history, learner.rule)
 
-        kept, rescales = rounds[:n_kept], settings.calibration == "sklearn"
+        kept, rule = rounds[:n_kept], learner.rule
         ensemble = self._assemble(learner, kept)
-        scale, total_alpha = learner.rule.log_odds_scale, sum(step.alpha for step in kept)
-        if settings.calibration == "sklearn":
-            scale = 1 / (total_alpha * (learner.rule.n_classes - 1))
+        scale, rescales = rule.log_odds_scale, settings.calibration == "sklearn"
+        if rescales:
+            scale = 1 / (_total_alpha(kept) * (rule.n_classes - 1))
+        elif settings.calibration == "auto" and validation is not None:
+            scale, _ = _fit_scale(validation, ensemble, rule)
         elif settings.calibration == "auto":
-            overfits = training.n_repeats < ROWS_PER_LEAF * learner.count_leaves(kept)
-            per_alpha = self._twin_scale(rows, n_kept) if overfits and not validation else None
-            rescales = per_alpha is not None
-            if per_alpha is None:
-                scale = _fit_scale(validation or training, ensemble, learner.rule)
-            else:
-                scale = per_alpha / total_alpha
+            scale, rescales = self._calibrate(rows, training, learner, kept, ensemble)
         link = replace(ensemble.link, scale=scale)
         if self.coding.absent:
             kind = "binary" if self.coding.n_classes <= 2 else "softmax"
@@ -140,7 +141,7 @@ class Trainer:
         if not rule.n_classes:
             return learner.assemble(rounds, Link("median"), None)
         kind: Any = "binary" if rule.is_binary else "softmax"
-        divisor = sum(step.alpha for step in rounds) if rule.name == "SAMME" else 1.0
+        divisor = _total_alpha(rounds) if rule.name == "SAMME" else 1.0
         link = Link("multilabel" if self.data.multilabel else kind, divisor)
         return learner.assemble(rounds, link, self.coding.labels)
 
@@ -177,6 +178,20 @@ class Trainer:
                 stacklevel=5,
             )
 
+    def _calibrate(
+        self, rows: Rows, training: Counted, learner: Learner, kept: list[Round], ensemble: Any
+    ) -> tuple[float, bool]:
+        """The scale, and whether it came from a twin because the training rows flatter the fit."""
+        rows_per_leaf, scale = training.n_repeats / learner.count_leaves(kept), None
+        if rows_per_leaf >= ROWS_PER_LEAF:
+            scale, loss = _fit_scale(training, ensemble, learner.rule)
+            if rows_per_leaf * loss >= LOSS_PER_LEAF:
+                return scale, False
+        per_alpha = self._twin_scale(rows, math.ceil(TWIN_ROUNDS * len(kept)))
+        if per_alpha is not None:
+            return per_alpha / _total_alpha(kept), True
+        return scale or _fit_scale(training, ensemble, learner.rule)[0], False
+
     def _twin_scale(self, rows: Rows, n_rounds: int) -> float | None:
         """The best scale, times the total alpha, of a twin on the rows that it didn't see."""
         if not rows.affords_twin or (sides := split_by_value(rows)) is None:
@@ -190,8 +205,12 @@ class Trainer:
             rounds, _ = boost(learner, settings, Monitor(learner, settings, None))
         except ValueError:  # no better than chance, or too few rows for a foreign learner
             return None
-        scale = _fit_scale(held, self._assemble(learner, rounds), learner.rule)
-        return scale * sum(step.alpha for step in rounds)
+        scale, _ = _fit_scale(held, self._assemble(learner, rounds), learner.rule)
+        return scale * _total_alpha(rounds)
+
+
+def _total_alpha(rounds: Sequence[Round]) -> float:
+    return sum(step.alpha for step in rounds)
 
 
 def _unwatched(settings: Settings, n_rounds: int) -> Settings:
@@ -212,7 +231,7 @@ def _note_totals(part: Part, ensemble: Any, total_weight: float, n_jobs: int) ->
     note_labels(part, present, total_weight)
 
 
-def _fit_scale(counted: Counted, ensemble: Any, rule: Rule) -> float:
+def _fit_scale(counted: Counted, ensemble: Any, rule: Rule) -> tuple[float, float]:
     rows, own = counted.rows, rule.log_odds_scale
     rows.each(_note_totals, ensemble, rows.size()[1], rows.n_threads)
-    return best_scale(rows, counted.n_repeats, own, own / max(1, rule.learning_rate))[0]
+    return best_scale(rows, counted.n_repeats, own, own / max(1, rule.learning_rate))

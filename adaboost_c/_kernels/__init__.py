@@ -51,9 +51,8 @@ backend = _choose_backend()
 def __getattr__(stage: str) -> ModuleType:
     if stage.startswith("_") or stage in ("compiled", "fallback"):
         raise AttributeError(stage)
-    return import_module(
-        f"{__name__}.{'compiled' if backend == 'compiled' else 'fallback'}.{stage}"
-    )
+    name = f"{__name__}.{'compiled' if backend == 'compiled' else 'fallback'}.{stage}"
+    return import_module(name)
 
 
 def build_info() -> dict[str, str]:

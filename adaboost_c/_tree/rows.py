@@ -151,12 +151,16 @@ class LocalRows(Rows):
     def __init__(self, part: Part, team: Team) -> None:
         self.part, self.team, self.n_threads = part, team, team.size
         self._zero_ends: NDArray[np.float64] | None = None
+        #: Any bins serve an exact search, so rows derived from the same ones share one plan.
+        self._exact_plans: list[Bins] = []
 
     def each(self, function: Callable[..., T], *args: Any) -> list[T]:
         return [function(self.part, *args)]
 
     def derive(self, function: Callable[..., Part], *args: Any) -> Self:
-        return type(self)(function(self.part, *args), self.team)
+        derived = type(self)(function(self.part, *args), self.team)
+        derived._exact_plans = self._exact_plans
+        return derived
 
     def bind(self, n_categories: NDArray[np.int32], max_bins: int | None, rule: SplitRule) -> None:
         part, matrix, bins = self.part, self.part.matrix, None
@@ -166,13 +170,10 @@ class LocalRows(Rows):
         elif max_bins is not None:
             matrix = coarsen(matrix, self._quantile_thresholds(n_categories, max_bins))
         if bins is None and isinstance(matrix, np.ndarray):
-            n_codes = exact_codes(len(part.source))
-            n_sampled = n_codes * ROWS_PER_CUT * min(rule.depth, 8)
-            rows = part.source[spread_positions(len(part.source), n_sampled)]
-            cuts, has_ties = search_cuts(
-                np.ascontiguousarray(matrix[rows].T), n_codes, len(rows) == len(part.source)
-            )
-            bins = plan_bins(cuts, n_categories, exact=True, measured=has_ties)
+            plans = self._exact_plans if self.is_exact else []
+            if not plans:
+                plans.append(self._plan_exact(matrix, n_categories, rule.depth))
+            bins = plans[0]
         part.bind(matrix, n_categories, bins, rule, self.team)
         self.table, self._rule = part.table, rule
         part.notes["search"] = None
@@ -206,6 +207,14 @@ class LocalRows(Rows):
             at_zero = (nodes["lower"] == 0) & (nodes["left"] > 0)
             nodes["lower"][at_zero] = self._zero_ends[nodes["feature"][at_zero]]
         super().settle(nodes)
+
+    def _plan_exact(self, matrix: NDArray[Any], n_categories: Any, depth: int) -> Bins:
+        source = self.part.source
+        n_codes = exact_codes(len(source))
+        rows = source[spread_positions(len(source), n_codes * ROWS_PER_CUT * min(depth, 8))]
+        sample = np.ascontiguousarray(matrix[rows].T)
+        cuts, has_ties = search_cuts(sample, n_codes, len(rows) == len(source))
+        return plan_bins(cuts, n_categories, exact=True, measured=has_ties)
 
     def _quantile_thresholds(
         self, n_categories: NDArray[np.int32], max_bins: int

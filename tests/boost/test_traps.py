@@ -44,9 +44,9 @@ def test_whole_weights_are_repeated_rows_in_any_order(backend, algorithm, max_bi
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_a_late_perfect_tree_is_not_outvoted(backend, n_classes):
     raised = 0
-    for seed in range(12):
-        X, y = blobs(16, 2, n_classes, seed)
-        model = AdaBoostClassifier(max_depth=3, n_estimators=8, calibration="none").fit(X, y)
+    for seed in range(5, 15):
+        X, y = blobs(18, 2, n_classes, seed, noise=2)
+        model = AdaBoostClassifier(max_depth=3, n_estimators=15, calibration="none").fit(X, y)
         if model.stop_reason_ == "perfect_fit":
             assert model.score(X, y) == 1
             *earlier, last = model.estimator_weights_
