@@ -6,12 +6,13 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from dask.array import Array, concatenate, from_delayed
+from dask.array import Array
 from dask.delayed import delayed
+from dask.task_spec import Alias, Task, TaskRef
 from numpy.typing import NDArray
 
 from .._data.targets import read_values
-from .blocks import Block, list_partitions, whole_rows
+from .blocks import Block, whole_rows
 from .crew import Crew
 from .reading import check_weights
 
@@ -30,13 +31,26 @@ def answer_lazily(estimator: Any, X: Any, answer: Callable[[Any, Any], Any], nam
     # One task holds the model, so that each worker reads it once.
     shared, function = delayed(estimator, traverse=False), partial(_answer_rows, answer)
     if not isinstance(X, Array):
-        # map_partitions can't give an array from a delayed argument.
-        blocks = (delayed(function)(rows, shared) for rows in list_partitions(X, "X"))
-        shape = (np.nan, *meta.shape[1:])
-        return concatenate([from_delayed(block, shape, meta=meta) for block in blocks])
+        return _map_frame(function, X, shared, f"{name}-{shared.key}", meta)
     chunks = (X.chunks[0], *((size,) for size in meta.shape[1:]))
     dropped = [1] if meta.ndim == 1 else []
     return X.map_blocks(function, shared, token=name, chunks=chunks, drop_axis=dropped, meta=meta)
+
+
+def _map_frame(function: Any, frame: Any, shared: Any, name: str, meta: NDArray[Any]) -> Array:
+    """``map_partitions`` fails to give an array for a frame that ``from_delayed`` made.
+
+    Such a frame's aliases don't know their own keys, which the optimiser of arrays relies on.
+    """
+    graph = {
+        key: Alias(key, node.target) if isinstance(node, Alias) else node
+        for key, node in {**frame.__dask_graph__(), **shared.__dask_graph__()}.items()
+    }
+    for index, partition in enumerate(frame.__dask_keys__()):
+        key = (name, index, 0)[: 1 + meta.ndim]
+        graph[key] = Task(key, function, TaskRef(partition), TaskRef(shared.key))
+    chunks = ((np.nan,) * frame.npartitions, *((size,) for size in meta.shape[1:]))
+    return Array(graph, name, chunks, meta=meta)
 
 
 def _answer_rows(answer: Callable[[Any, Any], Any], X: Any, estimator: Any) -> NDArray[Any]:

@@ -59,7 +59,7 @@ def peers(rounds):
     tracker = Config(tracker_host_ip=HOST)
     return {
         "LightGBM": DaskLGBMClassifier(num_leaves=2, tree_learner="data", verbose=-1, **shared),
-        "XGBoost": DaskXGBClassifier(tree_method="hist", coll_cfg=tracker, **shared),
+        "XGBoost": DaskXGBClassifier(tree_method="hist", verbosity=0, coll_cfg=tracker, **shared),
     }
 
 

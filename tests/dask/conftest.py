@@ -4,14 +4,21 @@ import pytest
 @pytest.fixture(scope="package")
 def cluster():
     distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=2,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=50,
-    ) as cluster:
+    # By default, a cluster gives up on a killed worker that a busy machine is slow to restart.
+    patience = pytest.importorskip("dask").config.set(
+        {"distributed.deploy.lost-worker-timeout": "1h"}
+    )
+    with (
+        patience,
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=2,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+            silence_logs=50,
+        ) as cluster,
+    ):
         yield cluster
 
 

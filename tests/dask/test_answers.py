@@ -5,7 +5,7 @@ import pytest
 
 import adaboost_c
 
-from .samples import ROWS, SIZES, da, make_rows, on_dask, pair, pd, spread, spread_frame
+from .samples import ROWS, SIZES, da, dd, make_rows, on_dask, pair, pd, spread, spread_frame
 
 METHODS = ["predict", "predict_proba", "predict_log_proba", "decision_function"]
 
@@ -47,8 +47,11 @@ def test_frames_by_name_and_lazily(client):
     for method in METHODS:
         found = computed(getattr(fitted, method)(other))
         np.testing.assert_array_equal(found, getattr(fitted, method)(frame))
-    joined = client.compute(other.assign(label=fitted.predict(other))).result()
+    even = dd.from_pandas(frame, npartitions=3)
+    joined = client.compute(even.assign(label=fitted.predict(even))).result()
     np.testing.assert_array_equal(joined["label"], fitted.predict(frame))
+    persisted = client.compute(fitted.predict(client.persist(other))).result()
+    np.testing.assert_array_equal(persisted, joined["label"])
     with pytest.raises(ValueError, match="now missing:\n- kind"):
         fitted.predict(other[["x", "code"]])
 

@@ -35,6 +35,7 @@ def fit_both(estimators, X, y, weight=None):
         (2, {"algorithm": "gentle", "max_depth": 2, "min_samples_leaf": 0.1, "max_bins": 256}),
         (3, {"algorithm": "logit", "max_depth": 2, "weight_trim": 0.9}),
         (4, {"algorithm": "MH", "max_depth": 3, "max_features": 1}),
+        (2, {"max_depth": 3, "min_weight_fraction_leaf": 0.15}),
         (2, {"resample": True, "random_state": 3, "criterion": "error"}),
         (3, {"resample": "balanced", "class_weight": {0: 0, 1: 1, 2: 3}}),
         (2, {"n_iter_no_change": 1, "n_estimators": 30}),
