@@ -11,7 +11,7 @@ from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
-from . import report, topics
+from . import report, topics, use_installed_package
 from .harness import Skip, benchmarks, options
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
@@ -35,8 +35,7 @@ def main() -> int:
     options.data, options.onedal = arguments.data, arguments.onedal
     options.cpu_time = arguments.cpu_time
     os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
-    # Python put the checkout first, where its uncompiled source would hide the installed package.
-    sys.path.sort(key=lambda folder: Path(folder).resolve() == Path(__file__).resolve().parents[1])
+    use_installed_package()
     for topic in pkgutil.iter_modules(topics.__path__):
         import_module(f"{topics.__name__}.{topic.name}")
     chosen = [

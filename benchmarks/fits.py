@@ -24,8 +24,8 @@ class Fit:
     note: str = ""
 
 
-def time_fit(name: str, learner: Any, task: Task, **fit_parameters: Any) -> Fit:
-    time = seconds(lambda: learner.fit(task.X, task.y, **fit_parameters))
+def time_fit(name: str, learner: Any, task: Task, budget: float = 1, **fit_parameters: Any) -> Fit:
+    time = seconds(lambda: learner.fit(task.X, task.y, **fit_parameters), budget=budget)
     metric = r2_score if task.is_regression else accuracy_score
     return Fit(name, time, metric(task.y_test, learner.predict(task.X_test)))
 

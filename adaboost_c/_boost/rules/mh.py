@@ -20,5 +20,7 @@ class MH(SignRule):
         self.criterion = Criterion.SIGN_ROOTS
 
     def outputs(self, stats: Floats) -> NDArray[Any]:
-        smoothed = stats + 1 / (self.problem.n_repeats * self.n_outputs)
+        # Stumps get the paper's smoothing. It would silence the many light leaves of a deep tree.
+        lessened = min(1, 2 / len(stats)) ** 2
+        smoothed = stats + lessened / (self.problem.n_repeats * self.n_outputs)
         return 0.5 * np.log(smoothed[:, 1::2] / smoothed[:, ::2])
