@@ -29,8 +29,16 @@ from ._threads import count_threads
 __all__ = ["AdaBoostClassifier", "AdaBoostRegressor"]
 
 
+def _refuse_foreign(estimator: Any, classifies: bool) -> None:
+    with warnings.catch_warnings(action="ignore"):  # it would say that the tree is boosted as it is
+        if not _describe_tree(estimator, classifies):
+            raise ValueError(
+                f"estimator={estimator!r} can't be served on Dask, which grows only the built-in "
+                "trees. Leave it out, and set max_depth and the like instead."
+            )
+
+
 class _OnDask(base.BaseAdaBoost):
-    estimator: Any
     client: Client | None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, **keywords: Any) -> Self:  # type: ignore[override]
@@ -38,13 +46,8 @@ class _OnDask(base.BaseAdaBoost):
 
         The other arguments may be partitioned in any way, or be in this process.
         """
-        with warnings.catch_warnings(action="ignore"):
-            classifies = self._estimator_type == "classifier"
-            if self.estimator is not None and not _describe_tree(self.estimator, classifies):
-                raise ValueError(
-                    f"estimator={self.estimator!r} can't be served on Dask, which grows only the "
-                    "built-in trees. Leave it out, and set max_depth and the like instead."
-                )
+        if self.estimator is not None:
+            _refuse_foreign(self.estimator, self._estimator_type == "classifier")
         return super().fit(X, y, sample_weight, **keywords)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

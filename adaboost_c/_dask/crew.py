@@ -53,9 +53,9 @@ class Crew:
 
     def gather(self, futures: list[Future]) -> list[Any]:
         """As ``client.gather``, which would wait for ever for a task that needs a lost worker."""
-        call = asyncio.run_coroutine_threadsafe(
-            self.client.gather(futures, asynchronous=True), self.client.loop.asyncio_loop
-        )
+        loop: Any = self.client.loop
+        gathering = self.client.gather(futures, asynchronous=True)
+        call = asyncio.run_coroutine_threadsafe(gathering, loop.asyncio_loop)
         try:
             return self._await(call)
         except CancelledError as error:

@@ -6,7 +6,10 @@ def cluster():
     distributed = pytest.importorskip("distributed")
     # By default, a cluster gives up on a killed worker that a busy machine is slow to restart.
     patience = pytest.importorskip("dask").config.set(
-        {"distributed.deploy.lost-worker-timeout": "1h"}
+        {
+            "distributed.deploy.lost-worker-timeout": "1h",
+            "distributed.worker.profile.enabled": False,
+        }
     )
     with (
         patience,
