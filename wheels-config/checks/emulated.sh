@@ -4,6 +4,8 @@ source "$here/checks/compile.sh"
 build_distributions
 unpack "$wheel" "$work/site"
 tests=tests/kernels
+# Emulation is slow, and teaches nothing about the NumPy back end.
+export PYTEST_ADDOPTS="-k 'not python'"
 
 # test_on SIMD EMULATOR_AND_PYTHON...
 test_on() {
