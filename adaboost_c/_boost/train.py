@@ -4,6 +4,7 @@ import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from .._data.schema import Schema
 from .._model.forest import Link
+from .._model.model import Model
 from .._tree.part import Part
 from .._tree.rows import Rows
 from .dataset import ClassCoding, Counted, Dataset
@@ -18,7 +20,7 @@ from .keep_best import staged_squared_errors
 from .learners import Learner, TreeLearner
 from .loop import boost
 from .monitor import Monitor, current_weights
-from .rounds import Round
+from .rounds import Round, tree_importances
 from .rules import RULES, Rule
 from .rules.base import Problem
 from .sampling import hold_out
@@ -48,6 +50,12 @@ class Fit:
     ensemble: Any
     #: Whether staged probabilities follow the scores divided by the alpha so far.
     rescales: bool = False
+
+    @cached_property
+    def importances(self) -> NDArray[np.float64]:
+        if not isinstance(self.ensemble, Model):
+            return self.ensemble.importances()
+        return tree_importances(self.rounds[: self.n_kept], self.ensemble.n_features_in_)
 
 
 class Trainer:

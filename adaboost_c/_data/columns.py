@@ -76,9 +76,10 @@ def _read_levels(coded: Coded, where: str) -> tuple[ColumnKind, NDArray[Any], li
     codes, array, _ = coded
     # tolist would turn dates in nanoseconds into integers.
     raw_levels = list(array) if array.dtype.kind in "mM" else array.tolist()
-    if raw_levels and set(map(type, raw_levels)) == {str} and "" not in raw_levels:
-        blank = not len(codes) or (codes[0] < 0 and codes.max() < 0)
-        if not blank:
+    if len(codes) and (codes[0] >= 0 or codes.max() >= 0):
+        if array.dtype.kind in "biu":
+            return "number", codes, [*raw_levels, None]
+        if set(map(type, raw_levels)) == {str} and "" not in raw_levels:
             return "text", codes, [*raw_levels, None]
 
     levels: list[Cell] = [None] * (len(raw_levels) + 1)

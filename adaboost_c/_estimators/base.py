@@ -123,12 +123,7 @@ class BaseAdaBoost(SklearnProtocol):
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """Each feature's share of each tree's gain, averaged by ``estimator_weights_``."""
-        from .._boost.rounds import tree_importances
-
-        fit = self._fitted()
-        if not isinstance(fit.ensemble, Model):
-            return fit.ensemble.importances()
-        return tree_importances(fit.rounds[: fit.n_kept], self.n_features_in_)
+        return self._fitted().importances.copy()
 
     def __len__(self) -> int:
         return self._fitted().n_kept

@@ -39,17 +39,17 @@ def _preamble(model: Model) -> Iterator[str]:
 
 
 def _rules(wording: Wording, root: int) -> Iterator[str]:
-    forest = wording.model.forest
-    if forest.feature[root] < 0:
+    features, children = wording.features, wording.children
+    if features[root] < 0:
         yield f"  always: {wording.leaf(root)}"
         return
     pending = [(root, False, 1), (root, True, 1)]
     while pending:
         split, left, depth = pending.pop()
-        node = int(forest.child[split]) + (not left)
+        node = children[split] + (not left)
         indent = "  " * depth if depth <= MAX_INDENT else f"{'  ' * MAX_INDENT}[depth {depth}] "
-        rule = f"{indent}if {wording.name(forest.feature[split])} {wording.branch(split, left)}:"
-        if forest.feature[node] < 0:
+        rule = f"{indent}if {wording.name(features[split])} {wording.branch(split, left)}:"
+        if features[node] < 0:
             yield f"{rule} {wording.leaf(node)}"
         else:
             yield rule

@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 from collections.abc import Iterable
+from functools import cache, partial
 from itertools import compress
 from typing import Any
 
@@ -69,37 +70,49 @@ class Wording:
     def __init__(self, model: Model, room: int | None = None) -> None:
         self.model, self.room = model, room
         self._labels = self._quoted(() if model.classes_ is None else model.classes_)
-        self._digits: dict[int, int] = {}
-
-    def name(self, feature: int) -> str:
-        return feature_name(self.model.schema.names, feature)
+        forest = model.forest
+        # Lists, as NumPy takes longer to hand out one item than it takes to word it.
+        self.features, self.children = forest.feature.tolist(), forest.child.tolist()
+        self._thresholds, self._missing_left = (
+            forest.threshold.tolist(),
+            forest.missing_left.tolist(),
+        )
+        self._bounds: dict[int, dict[float, str]] = {}
+        self._is_short = float32_boundary(forest.threshold) == forest.threshold
+        self._leaves: dict[bytes, str] = {}
+        self.name = cache(partial(feature_name, model.schema.names))
 
     def branch(self, node: int, left: bool) -> str:
         """What holds of the split's feature on one side, such as "<= 2.45 or missing"."""
-        forest, schema = self.model.forest, self.model.schema
-        feature, threshold = int(forest.feature[node]), float(forest.threshold[node])
-        if (categories := schema.categories[feature]) is not None:
-            chosen = left_categories(forest, node, len(categories)) == left
+        feature, threshold = self.features[node], self._thresholds[node]
+        if feature in self._bounds or self.model.schema.categories[feature] is None:
+            everything = threshold == math.inf and left
+            nothing = threshold == math.inf and not left
+            test = f"{'<=' if left else '>'} {self._bounds_of(feature)[threshold]}"
+        else:
+            categories = self.model.schema.categories[feature] or ()
+            chosen = left_categories(self.model.forest, node, len(categories)) == left
             everything, nothing = chosen.all(), not chosen.any()
             test = f"in {{{self._listed(self._quoted(compress(categories, chosen)))}}}"
-        else:
-            everything, nothing = threshold == np.inf and left, threshold == np.inf and not left
-            bound = quantity(threshold, schema.kinds[feature], self._digits_for(feature))
-            test = f"{'<=' if left else '>'} {bound}"
-        if forest.missing_left[node] == left:
+        if self._missing_left[node] == left:
             return "is missing" if nothing else f"{test} or missing"
         return "is not missing" if everything else test
 
     def leaf(self, node: int) -> str:
         """What the leaf adds to ``decision_function``, or a regression tree's value."""
-        forest, link, classes = self.model.forest, self.model.link, self.model.classes_
-        values = forest.values[forest.child[node]]
+        values = self.model.forest.values[self.children[node]]
+        if (key := values.tobytes()) not in self._leaves:
+            self._leaves[key] = self._scores(values)
+        return self._leaves[key]
+
+    def _scores(self, values: Any) -> str:
+        link, classes = self.model.link, self.model.classes_
         if classes is None:
             return quantity(float(values[0]), "number")
-        scores = values / link.divisor
         if link.kind == "binary":
-            favoured = self._labels[-1 if scores[0] > 0 else 0]
-            return f"{scores[0]:+.4g} ({favoured})" if scores[0] else "0"
+            score = values.item() / link.divisor
+            return f"{score:+.4g} ({self._labels[-1 if score > 0 else 0]})" if score else "0"
+        scores = values / link.divisor
         order = np.argsort(-scores, kind="stable")
         if len(scores) > 2 and scores[order[1]] == scores[order[-1]]:
             best, rest = order[:2]
@@ -117,14 +130,21 @@ class Wording:
                 items = [*items[:fit], f"{len(items) - fit} more"]
         return ", ".join(items)
 
-    def _digits_for(self, feature: int) -> int:
-        """Enough digits to tell the feature's thresholds apart, without float32's noise."""
-        if feature not in self._digits:
-            forest = self.model.forest
-            cuts = np.unique(forest.threshold[forest.feature == feature])
-            cuts = cuts[np.isfinite(cuts)]
-            digits = 6 if (float32_boundary(cuts) == cuts).all() else 15
-            while len({quantity(one, "number", digits) for one in cuts.tolist()}) < len(cuts):
+    def _bounds_of(self, feature: int) -> dict[float, str]:
+        """The feature's thresholds, with enough digits to tell them apart and no float32 noise."""
+        if feature not in self._bounds:
+            forest, kind = self.model.forest, self.model.schema.kinds[feature]
+            own = forest.feature == feature
+            cuts, digits = (
+                set(forest.threshold[own].tolist()),
+                6 if self._is_short[own].all() else 15,
+            )
+            while True:
+                texts = {one: quantity(one, "number", digits) for one in cuts}
+                if len(set(texts.values())) == len(cuts):
+                    break
                 digits += 1
-            self._digits[feature] = digits
-        return self._digits[feature]
+            if kind != "number":
+                texts = {one: quantity(one, kind) for one in cuts}
+            self._bounds[feature] = texts
+        return self._bounds[feature]

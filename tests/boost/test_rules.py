@@ -69,15 +69,8 @@ def logit(X, truth, rate):
     k, total = truth.shape[1], np.zeros(truth.shape)
     for _ in range(ROUNDS):
         p = np.exp(total) / np.exp(total).sum(axis=1, keepdims=True)
-        g, h = truth - p, p * (1 - p)
-
-        def fall(side, g=g, h=h):  # of the quadratic model, for a response of at most 4
-            step = np.clip(g[side].sum(axis=0) / h[side].sum(axis=0), -4, 4)
-            return (step * (2 * g[side].sum(axis=0) - step * h[side].sum(axis=0))).sum()
-
-        left = best_side(X, lambda side: -fall(side))
-        newton = by_side(left, lambda s, g=g, h=h: g[s].sum(axis=0) / h[s].sum(axis=0))
-        total += rate * np.clip((k - 1) / k * newton, -1, 1)
+        w = p * (1 - p)
+        total += rate * np.clip((k - 1) / k * least_squares(X, (truth - p) / w, w), -1, 1)
     return total
 
 

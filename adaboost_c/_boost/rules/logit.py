@@ -12,9 +12,6 @@ from ..._tree.part import Part
 from ..._tree.rows import Rows
 from .base import Floats, Problem, Rule, missed_share
 
-#: The largest working response that a split counts on, as the paper advises.
-MOST_RESPONSE = 4.0
-
 
 class Logit(Rule):
     """Each leaf takes a Newton step on the log loss. Per output, the channels are the Hessian
@@ -22,7 +19,7 @@ class Logit(Rule):
 
     name = "logit"
     criterion = Criterion.SQUARES
-    limit = MOST_RESPONSE
+    limit = 1e6  # only so that a side of no Hessian has a finite gain
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)

@@ -4,7 +4,7 @@ Each row's codes are loaded a turn early. Hosts that disable speculative store b
 load until earlier stores have their addresses, which otherwise halves the speed.
 """
 
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch, use_avx2
@@ -61,6 +61,8 @@ cdef inline void add_lanes(
             next_row = members[i + 2]
         else:
             next_row = members[min(i + 2, last)]
+        if lanes == 0:  # one feature with two-byte codes
+            plane[word >> 48 if PY_BIG_ENDIAN else word & 0xFFFF] += value
         for lane in range(lanes):
             (plane + lane)[lane_start(word, lane)] += value
 
@@ -69,12 +71,8 @@ cdef void add_scalars(
     const Addition *a, const double *values, Py_ssize_t step, double *plane
 ) noexcept nogil:
     cdef const int32_t *features = a.data.lane_feature + a.block * LANES
-    cdef Py_ssize_t i
-    cdef uint16_t code
     if has_wide_codes(a.data, features[0]):
-        for i in range(a.count):
-            memcpy(&code, block_codes(a) + <Py_ssize_t>a.members[i] * LANES, 2)
-            plane[code] += values[(i if a.packed else a.members[i]) * step]
+        add_lanes(a, values, step, a.packed, 0, plane)
     # Constant arguments give each common case a loop of its own.
     elif features[2] < 0:
         add_lanes(a, values, step, a.packed, 2, plane)

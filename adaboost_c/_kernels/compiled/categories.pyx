@@ -4,8 +4,7 @@ Ordered by one output's mean, the best set is a prefix if there is one output (B
 1984). With several, the prefixes of each output's order are tried.
 """
 
-from libc.math cimport floor
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from .contest cimport (
@@ -20,13 +19,20 @@ from .contest cimport (
     score,
 )
 from .gain cimport Sweep, Target, weight_of
-from .sorting cimport Entry, key_of, sort_entries
+from .sorting cimport Entry, sort_entries
 from .state cimport ERROR, SQUARES, append, reserve
 
 from ..buffers import CATEGORY_ORDERS, SHARE_STEPS
 
 cdef double share_steps = SHARE_STEPS
 cdef int category_orders = CATEGORY_ORDERS
+
+
+cdef inline uint64_t share_key(double share) noexcept nogil:
+    """Order shares by their nearest step."""
+    cdef double steps = min(max(share * share_steps + 0.5, -4e18), 4e18)
+    cdef int64_t whole = <int64_t>steps
+    return <uint64_t>(whole - (steps < whole)) + (<uint64_t>1 << 63)
 
 
 cdef inline double mean_of(const Target *t, const double *sums, int output) noexcept nogil:
@@ -88,19 +94,22 @@ cdef int search_categories(
     cdef Entry *outputs = <Entry *>reserve(&w.entries, 2 * (n_outputs + n_codes) * sizeof(Entry))
     cdef Entry *order = outputs + 2 * n_outputs
     cdef Py_ssize_t code, plane, count = 0, i
+    cdef const double *channel
     cdef double *left
-    cdef double best
+    cdef double best, running
     cdef int turn
     cdef Sweep s
+    for plane in range(n_planes):
+        channel = cells + t.channel[plane] * pitch
+        for code in range(n_codes):
+            sums[code * n_planes + plane] = channel[code * step]
     for code in range(n_codes):
-        for plane in range(n_planes):
-            sums[code * n_planes + plane] = cells[t.channel[plane] * pitch + code * step]
         present[count] = <uint32_t>code
         count += weight_of(t, sums + code * n_planes, 1) > t.least_side
     if count < 2:
         return 0
     for turn in range(n_outputs):
-        outputs[turn].key = key_of(-floor(size_of(t, turn) / t.weight * share_steps + 0.5))
+        outputs[turn].key = ~share_key(size_of(t, turn) / t.weight)
         outputs[turn].row = turn
     if t.criterion <= ERROR and n_outputs == 2:
         outputs[0].row, n_outputs = 1, 1
@@ -109,13 +118,13 @@ cdef int search_categories(
     for turn in range(min(n_outputs, category_orders)):
         for i in range(count):
             best = mean_of(t, sums + present[i] * n_planes, outputs[turn].row)
-            order[i].key, order[i].row = key_of(floor(best * share_steps + 0.5)), present[i]
+            order[i].key, order[i].row = share_key(best), present[i]
         sort_entries(order, count)
         for plane in range(n_planes):
             left = s.left + plane * s.pitch
-            left[0] = 0
+            left[0] = running = 0
             for i in range(count):
-                left[i + 1] = left[i] + sums[order[i].row * n_planes + plane]
+                left[i + 1] = running = running + sums[order[i].row * n_planes + plane]
         score(w, &s, False)
         if not s.gain_reaches:
             continue

@@ -1,5 +1,7 @@
 from libc.stdint cimport int32_t
 
+from .state cimport SQUARES
+
 cdef struct Target:
     # A node to split. Its planes are the channels that it has, then a count of rows if needed.
     int node, criterion, n_channels, n_planes
@@ -30,5 +32,13 @@ cdef struct Sweep:
 cdef bint aim(
     Target *target, const double *stats, int n_channels, double n_rows, bint flat
 ) noexcept nogil
-cdef double weight_of(const Target *target, const double *sums, Py_ssize_t pitch) noexcept nogil
 cdef void evaluate(Sweep *sweep) noexcept nogil
+
+
+cdef inline double weight_of(const Target *t, const double *sums, Py_ssize_t pitch) noexcept nogil:
+    cdef double weight = 0
+    cdef int plane = 0
+    while plane < t.n_channels:
+        weight += sums[plane * pitch]
+        plane += 3 if t.criterion == SQUARES else 1
+    return weight

@@ -266,15 +266,6 @@ cdef void evaluate(Sweep *sweep) noexcept nogil:
         evaluate_baseline(sweep)
 
 
-cdef double weight_of(const Target *t, const double *sums, Py_ssize_t pitch) noexcept nogil:
-    cdef double weight = 0
-    cdef int plane = 0
-    while plane < t.n_channels:
-        weight += sums[plane * pitch]
-        plane += 3 if t.criterion == SQUARES else 1
-    return weight
-
-
 cdef bint aim(
     Target *t, const double *stats, int n_channels, double n_rows, bint flat
 ) noexcept nogil:

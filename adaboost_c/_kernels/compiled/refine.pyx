@@ -115,6 +115,7 @@ cdef int refine_bins(
     cdef OpenBin *found
     cdef Run run
     cdef double bend
+    run.from_end = False
     run.target, run.feature, run.bend = t, feature, &bend if w.straight_until != NULL else NULL
     run.left = <double *>reserve(&w.sums, t.n_planes * sizeof(double))
     if not ordered:

@@ -13,7 +13,8 @@ cdef struct Run:
     int feature
     Missing missing
     double missing_left  # the weight of missing values that `left` includes
-    double *left  # per plane, the sums before the run; the scan adds the run to them
+    double *left  # per plane, the sums before the run; the scan spends them
+    bint from_end  # `left` has the sums after the run instead
     const uint32_t *rows
     Py_ssize_t count
     double *bend  # unless NULL, a long run of two classes leaves its bend here

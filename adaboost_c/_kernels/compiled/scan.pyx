@@ -146,6 +146,18 @@ cdef inline void lay_prefixes(
     s.count = i
 
 
+cdef inline void end_at_start(Sweep *s) noexcept nogil:
+    """Move the candidates down, so that the last has the sums that the first had."""
+    cdef double *left
+    cdef double whole
+    cdef Py_ssize_t plane, i
+    for plane in range(s.target.n_planes):
+        left = s.left + plane * s.pitch
+        whole = left[s.count - 1] - left[0]
+        for i in range(s.count):
+            left[i] -= whole
+
+
 cdef int try_each(
     Worker *w, const Run *run, Py_ssize_t start, Py_ssize_t count, double *sums, bint after_zeros
 ) except -1 nogil:
@@ -155,6 +167,8 @@ cdef int try_each(
     cdef Sweep s
     lay_out(&s, &w.fine, run.target, count + 1, 1)
     lay_prefixes(w, &s, rows, count, 1, sums)
+    if run.from_end and count == run.count:
+        end_at_start(&s)
     score(w, &s, False)
     for i in range(0 if after_zeros and start == 0 else 1, s.count if s.gain_reaches else 0):
         if s.gain[i] >= floor_of(w, run.target) and (i == 0 or rows[i - 1] > <uint32_t>ROW):
@@ -198,6 +212,8 @@ cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     sums = <double *>reserve(&w.tallies, t.n_planes * sizeof(double))
     lay_out(&s, &w.coarse, t, run.count // step + 2, 1)
     lay_prefixes(w, &s, run.rows, run.count, step, run.left)
+    if run.from_end:
+        end_at_start(&s)
     if run.bend != NULL:
         run.bend[0] = bend_of(&s)
     score(w, &s, True)
@@ -233,7 +249,7 @@ cdef int scan_column(
     cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
     cdef uint32_t *rows = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
     cdef double *missing = <double *>reserve(&w.sums, 2 * t.n_planes * sizeof(double))
-    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, rows, 0, NULL)
+    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, False, rows, 0, NULL)
     cdef Py_ssize_t i
     cdef double x
     for i in range(count):

@@ -1,6 +1,6 @@
 """Searching a sparse column in time proportional to its stored values."""
 
-from libc.stdint cimport int32_t, int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from .contest cimport MISSING_LEFT, MISSING_RIGHT, MOST_TARGETS, NONE_MISSING, Worker
@@ -40,13 +40,11 @@ cdef int scan_target(
     Worker *w, const Target *t, int feature, const uint32_t *rows, const int32_t *ends
 ) except -1 nogil:
     """The zeros' sums are what the stored rows leave of the total."""
-    cdef double *missing = <double *>reserve(&w.sums, 3 * t.n_planes * sizeof(double))
-    cdef double *positive = missing + t.n_planes
-    cdef Run run = Run(t, feature, NONE_MISSING, 0, positive + t.n_planes, rows, 0, NULL)
+    cdef double *missing = <double *>reserve(&w.sums, 2 * t.n_planes * sizeof(double))
+    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, False, rows, 0, NULL)
     cdef bint has_zeros = ends[MISSING] < w.rows.nodes[t.node].n_rows, to_left
     cdef int plane
-    memset(missing, 0, 2 * t.n_planes * sizeof(double))
-    sum_rows(w, t, rows + ends[NEGATIVE], ends[POSITIVE] - ends[NEGATIVE], positive)
+    memset(missing, 0, t.n_planes * sizeof(double))
     if ends[MISSING] > ends[POSITIVE]:
         sum_rows(w, t, rows + ends[POSITIVE], ends[MISSING] - ends[POSITIVE], missing)
         run.missing = MISSING_RIGHT if has_missing(t, missing, 1) else NONE_MISSING
@@ -56,24 +54,14 @@ cdef int scan_target(
         if ends[NEGATIVE]:
             for plane in range(t.n_planes):
                 run.left[plane] = missing[plane] if to_left else 0
-            run.rows, run.count = rows, ends[NEGATIVE]
+            run.rows, run.count, run.from_end = rows, ends[NEGATIVE], False
             scan_run(w, &run, False)
         for plane in range(t.n_planes):
-            run.left[plane] = t.total[plane] - positive[plane] - (0 if to_left else missing[plane])
+            run.left[plane] = t.total[plane] - (0 if to_left else missing[plane])
         run.rows, run.count = rows + ends[NEGATIVE], ends[POSITIVE] - ends[NEGATIVE]
-        # Without a mark inside, as in a 0/1 column, only the split at zero is left to try.
-        if run.missing == NONE_MISSING and is_one_value(run.rows, run.count):
-            run.count = 0
+        run.from_end = True
         scan_run(w, &run, has_zeros)
     return 0
-
-
-cdef inline bint is_one_value(const uint32_t *rows, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t i
-    for i in range(count - 1):
-        if rows[i] > <uint32_t>ROW:
-            return False
-    return True
 
 
 cdef int scan_sparse(
@@ -86,49 +74,57 @@ cdef int scan_sparse(
     `allowed` has a row per target, or is NULL.
     """
     cdef Py_ssize_t n_features = w.data.n_features
-    cdef int32_t count = column.ends[MISSING], i, start = 0, values = 0
+    cdef int32_t count = column.ends[MISSING], i, start = 0
     cdef int32_t cursor[MOST_TARGETS + 1]
-    cdef int32_t last_value[MOST_TARGETS + 1]
     cdef int32_t touched[MOST_TARGETS + 2]
     cdef int32_t ends[MOST_TARGETS + 1][3]
     cdef int n_touched = 0, target, kind, j
-    cdef uint32_t row
+    cdef uint64_t value = 0
     if count == 0:
         return 0
     if target_of == NULL:
         if allowed == NULL or allowed[feature]:
             scan_target(w, w.targets, feature, column.rows, column.ends)
         return 0
-    cdef uint32_t *dealt = <uint32_t *>reserve(&w.run, (count + MOST_TARGETS + 1) * 4)
-    memset(cursor, 0, sizeof(cursor))
+    # Each dealt row carries the number of its value, from which the marks are made again.
+    cdef uint64_t *dealt = <uint64_t *>reserve(&w.entries, (count + 1) * sizeof(uint64_t))
+    cdef uint32_t *rows = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
     for i in range(count):
-        target = target_of[column.rows[i] & ROW]
-        touched[n_touched] = target
-        n_touched += cursor[target] == 0
+        rows[i] = target_of[column.rows[i] & ROW]
+    rows[count] = 0
+    memset(cursor, 0, sizeof(cursor))
+    cdef uint32_t next_target = rows[0]  # a turn early, as in accumulate.pyx
+    for i in range(count):
+        target, next_target = next_target, rows[i + 1]
+        if cursor[target] == 0:
+            touched[n_touched] = target
+            n_touched += 1
         cursor[target] += 1
     for j in range(n_touched):
-        # A spare slot before each share takes the mark that its first row would hand back.
-        target = touched[j]
-        start, cursor[target], last_value[target] = start + cursor[target] + 1, start + 1, 0
-    start = 0
+        start, cursor[touched[j]] = start + cursor[touched[j]], start
+    start, next_target = 0, rows[0]
     for kind in range(3):
         for i in range(start, column.ends[kind]):
-            row = column.rows[i]
-            target = target_of[row & ROW]
-            dealt[cursor[target] - 1] |= <uint32_t>(last_value[target] != values) << 31
-            dealt[cursor[target]], last_value[target] = row & ROW, values
+            target, next_target = next_target, rows[i + 1]
             cursor[target] += 1
-            values += row >> 31
+            rows[i] = cursor[target] - 1
         start = column.ends[kind]
         for j in range(n_touched):
             ends[touched[j]][kind] = cursor[touched[j]]
-    start = 1
+    next_target = rows[0]
+    for i in range(count):
+        start, next_target = next_target, rows[i + 1]
+        dealt[start] = value << 32 | column.rows[i] & ROW
+        value += column.rows[i] >> 31
+    for i in range(count):
+        rows[i] = <uint32_t>dealt[i] | <uint32_t>((dealt[i] ^ dealt[i + 1]) >> 32 != 0) << 31
+    start = 0
     for j in range(n_touched):
         target = touched[j]
-        dealt[cursor[target] - 1] |= ~<uint32_t>ROW
+        rows[cursor[target] - 1] |= ~<uint32_t>ROW
         for kind in range(3):
             ends[target][kind] -= start
         if target and (allowed == NULL or allowed[(target - 1) * n_features + feature]):
-            scan_target(w, w.targets + target - 1, feature, dealt + start, ends[target])
-        start = cursor[target] + 1
+            scan_target(w, w.targets + target - 1, feature, rows + start, ends[target])
+        start = cursor[target]
     return 0

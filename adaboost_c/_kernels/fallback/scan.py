@@ -94,7 +94,7 @@ def scan_categories(target: Target, feature: int, sums: Sums) -> Iterator[Conten
         return
     means, sizes = _means(target, sums[:, present])
     outputs = np.argsort(-np.floor(sizes / target.weight * SHARE_STEPS + 0.5), kind="stable")
-    keys = np.floor(means[outputs[:CATEGORY_ORDERS]] * SHARE_STEPS + 0.5)
+    keys = np.floor(means[outputs[:CATEGORY_ORDERS]] * SHARE_STEPS + 0.5).clip(-4e18, 4e18)
     orders = present[np.argsort(keys, axis=1, kind="stable")]
     left = sums[:, orders].cumsum(axis=2)[:, :, :-1]
     gains = target.gains(left)
