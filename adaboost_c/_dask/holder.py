@@ -40,6 +40,9 @@ class Holder:
             error.add_note(
                 f"On a Dask worker:\n{''.join(traceback.format_tb(error.__traceback__))}"
             )
+            # A failed thread's future and these frames form a cycle, which would keep the rows.
+            traceback.clear_frames(error.__traceback__)
+            self._shelves.clear()
             return pickle.dumps(error)
 
     def _execute(self, commands: list[Command]) -> list[Any]:

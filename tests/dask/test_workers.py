@@ -1,5 +1,6 @@
 """What a fit costs the cluster, what it leaves there, and what a lost worker does to it."""
 
+import gc
 import os
 import time
 
@@ -17,14 +18,12 @@ def wait_until_free(client, n_kept=0):
     """Until the workers have only this many results, and none of our objects."""
 
     def leftovers(dask_worker):
-        import gc
-
         ours = {("adaboost_c._tree.part", "Part"), ("adaboost_c._dask.blocks", "Block")}
         kinds = set(map(type, gc.get_objects()))
         held = sum((kind.__module__, kind.__name__) in ours for kind in kinds)
         return list(dask_worker.data), held + len(dask_worker.state.actors)
 
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 15
     while True:
         keys, counts = zip(*client.run(leftovers).values(), strict=True)
         if len(set().union(*keys)) == n_kept and not any(counts):
@@ -33,7 +32,16 @@ def wait_until_free(client, n_kept=0):
         time.sleep(0.05)
 
 
-def test_workers_are_freed_and_the_estimator_kept(client):
+@pytest.fixture
+def no_collector(client):
+    """An idle worker may not collect garbage for hours, so rows mustn't wait in a cycle."""
+    client.run(gc.collect)
+    client.run(gc.disable)
+    yield
+    client.run(gc.enable)
+
+
+def test_workers_are_freed_and_the_estimator_kept(client, no_collector):
     def interrupt(progress):
         raise KeyboardInterrupt
 
@@ -46,7 +54,9 @@ def test_workers_are_freed_and_the_estimator_kept(client):
         ours.fit(persisted + 1, spread(y), callback=interrupt)
     wait_until_free(client, 3)
     with pytest.raises(ValueError, match="continuous") as on_a_worker:
-        ours.fit(persisted + 1, spread(y / 2))
+        ours.fit(spread(X, 30), spread(y / 2))
+    with pytest.raises(ValueError, match="continuous"):  # on threads other than the first, too
+        ours.fit(spread(X, 30), spread(np.where(np.arange(900) % 300 == 7, 0.5, y)))
     with pytest.raises(ValueError, match="inconsistent") as while_loading:
         ours.fit(persisted + 1, spread(y)[1:])
     wait_until_free(client, 3)
