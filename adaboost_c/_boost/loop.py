@@ -56,7 +56,8 @@ def boost(
         rounds.append(step)
         rule.update(rows, outputs, step.alpha)
         reason = monitor.observe(index, step, outputs, is_new)
-        if rule.is_final(error, index):
+        # A replayed tree may meet other rows than it was grown on.
+        if rule.is_final(max(error, step.error), index):
             return rounds, "perfect_fit"
         if not index and not rule.is_useful(step.error, outputs):
             return rounds, "no_better_than_chance"

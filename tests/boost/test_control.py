@@ -123,6 +123,8 @@ def test_a_warm_start_on_other_rows_keeps_the_earlier_trees(backend):
     before = model.decision_function(X)
     model.set_params(n_estimators=9).fit(X[300:], y[300:])
     np.testing.assert_allclose(list(model.staged_decision_function(X))[4], before, atol=1e-12)
+    easy = next(model.staged_predict(X)) == y
+    assert model.set_params(n_estimators=12).fit(X[easy], y[easy]).n_estimators_ >= 9
 
 
 def test_a_warm_start_refuses_another_problem():
