@@ -55,9 +55,19 @@ unpack() {
     once "$2" "$tools/python" -m zipfile --extract "$1" "$2"
 }
 
+# The files that cibuildwheel hands to the tests, so that a gap in its list shows here.
+copy_test_sources() (
+    mkdir "$work/test-sources" && cd "$clone" && "$tools/python" -c "
+import tomllib
+config = tomllib.load(open('wheels-config/cibuildwheel.toml', 'rb'))
+print(*config['tool']['cibuildwheel']['test-sources'])" | xargs cp -r --parents -t "$work/test-sources"
+)
+
 # run_tests PYTHON_COMMAND...: pytest on what that Python has installed; $tests narrows it.
 run_tests() (
-    cd "$clone" && ADABOOST_C_BACKEND=${backend:-compiled} "$@" -P -m pytest -q "${tests:-tests}"
+    once "$work/test-sources" copy_test_sources
+    cd "$work/test-sources" &&
+        ADABOOST_C_BACKEND=${backend:-compiled} "$@" -P -m pytest -q "${tests:-tests}"
 )
 
 # Builds a py3-none-any wheel from the sdist; sets $pure_wheel.
