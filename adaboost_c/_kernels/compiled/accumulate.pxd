@@ -7,9 +7,12 @@ cdef struct Addition:
     const Rows *rows
     int block
     double *planes
-    double *pending  # zeroed cells * width doubles, and left so
+    double *pending  # zeroed cells * (width + 1) doubles, and left so
     const int32_t *channels  # of what is pending
     Py_ssize_t n_pending
+    # Unless NULL, each channel's values are added as integers, of this many to a unit. A CPU adds
+    # an integer to memory in half the time. Only for rows of one value.
+    const double *units
     # One run of rows:
     const int32_t *members
     Py_ssize_t count
@@ -19,4 +22,5 @@ cdef struct Addition:
 
 cdef void add_run(Addition *addition) noexcept nogil
 cdef void count_run(const Addition *addition) noexcept nogil
+cdef void flush_counts(const Addition *addition) noexcept nogil
 cdef void flush(Addition *addition) noexcept nogil

@@ -4,7 +4,7 @@ Each row's codes are loaded a turn early. Hosts that disable speculative store b
 load until earlier stores have their addresses, which otherwise halves the speed.
 """
 
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch, use_avx2
@@ -17,7 +17,7 @@ cdef extern from *:
     ADA_WIDEN(ada_add_vectors)
     """
     void add_vectors_avx2 "ada_add_vectors_avx2"(void *addition) noexcept nogil
-    bint PY_BIG_ENDIAN
+    int PY_BIG_ENDIAN
 
 cdef enum:
     AHEAD = 40  # rows between a prefetch and its use
@@ -44,13 +44,16 @@ cdef inline size_t lane_start(uint64_t word, int lane) noexcept nogil:
 
 
 cdef inline void add_lanes(
-    const Addition *a, const double *values, Py_ssize_t step, bint packed, int lanes, double *plane
+    const Addition *a, const double *values, Py_ssize_t step, bint packed, int lanes,
+    double unit, bint whole, double *plane,
 ) noexcept nogil:
     cdef const uint8_t *codes = block_codes(a)
     cdef const int32_t *members = a.members
     cdef Py_ssize_t last = a.count - 1, row = members[0], next_row = members[min(1, last)], i
     cdef uint64_t word, next_word = row_codes(codes, row)
     cdef double value
+    cdef int64_t steps
+    cdef size_t cell
     cdef int lane
     for i in range(last + 1):
         word, next_word = next_word, row_codes(codes, next_row)
@@ -61,29 +64,55 @@ cdef inline void add_lanes(
             next_row = members[i + 2]
         else:
             next_row = members[min(i + 2, last)]
-        if lanes == 0:  # one feature with two-byte codes
-            plane[word >> 48 if PY_BIG_ENDIAN else word & 0xFFFF] += value
-        for lane in range(lanes):
-            (plane + lane)[lane_start(word, lane)] += value
+        steps = <int64_t>(value * unit) if whole else 0
+        for lane in range(max(lanes, 1)):
+            # No lanes stands for one feature with two-byte codes.
+            cell = lane_start(word, lane) if lanes else word >> 48 * PY_BIG_ENDIAN & 0xFFFF
+            if whole:
+                (<int64_t *>plane + lane)[cell] += steps
+            else:
+                (plane + lane)[cell] += value
+
+
+cdef inline void add_by_shape(
+    const Addition *a, const double *values, Py_ssize_t step, double unit, bint whole, double *plane
+) noexcept nogil:
+    """Constant arguments give each common case a loop of its own."""
+    cdef const int32_t *features = a.data.lane_feature + a.block * LANES
+    if has_wide_codes(a.data, features[0]):
+        add_lanes(a, values, step, a.packed, 0, unit, whole, plane)
+    elif features[2] < 0:
+        add_lanes(a, values, step, a.packed, 2, unit, whole, plane)
+    elif features[4] < 0:
+        add_lanes(a, values, step, a.packed, 4, unit, whole, plane)
+    elif step != 1:
+        add_lanes(a, values, step, a.packed, LANES, unit, whole, plane)
+    elif a.packed:
+        add_lanes(a, values, 1, True, LANES, unit, whole, plane)
+    else:
+        add_lanes(a, values, 1, False, LANES, unit, whole, plane)
 
 
 cdef void add_scalars(
     const Addition *a, const double *values, Py_ssize_t step, double *plane
 ) noexcept nogil:
-    cdef const int32_t *features = a.data.lane_feature + a.block * LANES
-    if has_wide_codes(a.data, features[0]):
-        add_lanes(a, values, step, a.packed, 0, plane)
-    # Constant arguments give each common case a loop of its own.
-    elif features[2] < 0:
-        add_lanes(a, values, step, a.packed, 2, plane)
-    elif features[4] < 0:
-        add_lanes(a, values, step, a.packed, 4, plane)
-    elif step != 1:
-        add_lanes(a, values, step, a.packed, LANES, plane)
-    elif a.packed:
-        add_lanes(a, values, 1, True, LANES, plane)
-    else:
-        add_lanes(a, values, 1, False, LANES, plane)
+    add_by_shape(a, values, step, 0, False, plane)
+
+
+cdef void add_integers(
+    const Addition *a, const double *values, Py_ssize_t step, double unit, double *plane
+) noexcept nogil:
+    add_by_shape(a, values, step, unit, True, plane)
+
+
+cdef void move_integers(
+    double *pending, Py_ssize_t cells, double unit, double *plane
+) noexcept nogil:
+    cdef double step = 1 / unit
+    cdef Py_ssize_t i
+    for i in range(cells):
+        plane[i] += (<const int64_t *>pending)[i] * step
+    memset(pending, 0, cells * sizeof(double))
 
 
 cdef inline void add_slice(
@@ -152,6 +181,9 @@ cdef void flush(Addition *a) noexcept nogil:
     cdef double *plane
     if a.n_pending == 0:
         return
+    if a.units != NULL:
+        move_integers(a.pending, cells, a.units[a.channels[0]], a.planes + a.channels[0] * cells)
+        start = cells
     while start < cells:
         stop = cells if width == 1 else min(cells, start + 64)  # which stay in cache
         for j in range(width):
@@ -168,15 +200,18 @@ cdef void add_run(Addition *a) noexcept nogil:
     cdef const int32_t *channels = channels_of(a.rows, a.members[0])
     cdef int width = a.rows.width, j
     cdef bint short_run = a.count <= (512 if width == 1 else a.data.block_bins[a.block])
-    if short_run or width > 1 and has_wide_codes(a.data, a.data.lane_feature[a.block * LANES]):
+    cdef bint is_wide = has_wide_codes(a.data, a.data.lane_feature[a.block * LANES])
+    if a.units == NULL and (short_run or width > 1 and is_wide):
         for j in range(width):
             add_scalars(a, a.values + j, width, a.planes + channels[j] * plane_size(a))
         return
-    if channels != a.channels or a.n_pending >= MOST_PENDING:
+    if channels != a.channels or a.units == NULL and a.n_pending >= MOST_PENDING:
         flush(a)
     a.channels = channels
     a.n_pending += a.count
-    if width == 1:
+    if a.units != NULL:
+        add_integers(a, a.values, 1, a.units[channels[0]], a.pending)
+    elif width == 1:
         add_scalars(a, a.values, 1, a.pending)
     elif use_avx2():
         add_vectors_avx2(a)
@@ -186,4 +221,12 @@ cdef void add_run(Addition *a) noexcept nogil:
 
 cdef void count_run(const Addition *a) noexcept nogil:
     cdef double one = 1
-    add_scalars(a, &one, 0, a.planes + a.rows.n_channels * plane_size(a))
+    if a.units == NULL:
+        add_scalars(a, &one, 0, a.planes + a.rows.n_channels * plane_size(a))
+    else:
+        add_integers(a, &one, 0, 1, a.pending + a.rows.width * plane_size(a))
+
+
+cdef void flush_counts(const Addition *a) noexcept nogil:
+    cdef Py_ssize_t cells = plane_size(a)
+    move_integers(a.pending + a.rows.width * cells, cells, 1, a.planes + a.rows.n_channels * cells)

@@ -17,6 +17,7 @@ cdef enum:
 
 cdef struct Guide:
     double start, scale  # a scale of 0 means that the slots are not used
+    double first_slot, last_slot  # as constants, they would be compiled to blends, not min and max
     size_t first_step
     bint measures
     uint8_t cuts_below[SLOTS]
@@ -60,10 +61,10 @@ cdef int view_columns(object columns, Data *data) except -1:
     return 0
 
 
-cdef inline int32_t slot_of(double x, double start, double scale) noexcept nogil:
-    cdef double slot = (x - start) * scale
-    slot = slot if slot > 0 else 0
-    return <int32_t>(slot if slot < SLOTS - 1 else SLOTS - 1)
+cdef inline int32_t slot_of(double x, const Guide *guide) noexcept nogil:
+    cdef double slot = (x - guide.start) * guide.scale
+    slot = slot if slot > guide.first_slot else guide.first_slot
+    return <int32_t>(slot if slot < guide.last_slot else guide.last_slot)
 
 
 cdef void plan_search(const Data *data, int feature, bint slots, Guide *guide) noexcept nogil:
@@ -73,13 +74,14 @@ cdef void plan_search(const Data *data, int feature, bint slots, Guide *guide) n
     while cuts[n_cuts + 1] < INFINITY:
         n_cuts += 1
     guide.start, guide.scale, guide.first_step = cuts[1], 0, data.n_codes // 2
+    guide.first_slot, guide.last_slot = 0, SLOTS - 1
     guide.measures = data.measured[feature]
     scale = SLOTS / (cuts[n_cuts] - cuts[1]) if slots and n_cuts > 8 else 0
     if 0 < scale < INFINITY:
         guide.scale = scale
         for slot in range(SLOTS):
             first = guide.cuts_below[slot] = cut
-            while cut < n_cuts and slot_of(cuts[cut + 1], guide.start, scale) == slot:
+            while cut < n_cuts and slot_of(cuts[cut + 1], guide) == slot:
                 cut += 1
             crowd = max(crowd, cut - first)
     while guide.first_step > <size_t>(crowd if guide.scale else n_cuts):
@@ -102,7 +104,7 @@ cdef void bin_numbers(
     cdef size_t below[ABREAST]
     cdef size_t padded = (count + ABREAST - 1) // ABREAST * ABREAST, start = 0, step, code, i
     cdef size_t first_step = guide.first_step
-    cdef double x, low = guide.start, scale = guide.scale
+    cdef double x, scale = guide.scale
     cdef bint is_double = data.is_double
     # In a row-major array, one feature of each cache line fetches it for the next tile.
     cdef bint fetches = feature % LANES == 0 and 0 < data.column_stride <= 8
@@ -110,8 +112,8 @@ cdef void bin_numbers(
     for i in range(padded):
         values[i] = read_cell(column + offsets[i], is_double)
     for i in range(padded if scale else 0):
-        slots[i] = slot_of(values[i], low, scale)
-    for i in range(padded):
+        slots[i] = slot_of(values[i], guide)
+    for i in range(padded):  # only a NaN carries into the top bit
         gaps |= (bits_of(values[i]) & 0x7FFFFFFFFFFFFFFFULL) + 0x000FFFFFFFFFFFFFULL
     while start < padded:
         for i in range(ABREAST):

@@ -9,6 +9,7 @@ cdef struct Plan:
     Method method
     bint needed  # by the cache or by a sibling, whatever the search itself wants
     double *kept  # the node's histogram of all blocks, if it has one
+    bint in_integers
     int n_planes  # those that it has, which `planes_of` lists
     double drift  # a bound on its error, as a share of the node's weight
 
@@ -19,10 +20,12 @@ cdef class Histograms:
     cdef int n_planes, criterion, n_planned, first
     cdef bint counts_rows
     cdef Py_ssize_t trees, most_cells, size, spare_budget
-    cdef Buffer plan_buffer, block_start, root_drift, owned, unused, plane_lists
+    cdef Buffer plan_buffer, block_start, root_drift, owned, unused, plane_lists, units
 
     cdef Plan *plan_of(self, int node) noexcept nogil
     cdef double *take(self) except? NULL
+    cdef double *units_of(self, int node) noexcept nogil
+    cdef double plan_units(self, int node, double n_rows) noexcept nogil
     cdef int plan_root(self, bint keep) except -1
     cdef int plan_pair(self, int left, const bint *wanted, bint keep) except -1
     cdef double plan(self, int first, int last, const bint *wanted, bint keep) except -1

@@ -5,11 +5,12 @@ before that comes near the tolerance for ties.
 """
 
 from libc.float cimport DBL_EPSILON
+from libc.math cimport fabs
 from libc.stdint cimport int32_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
-from .accumulate cimport Addition, add_run, count_run, flush
+from .accumulate cimport Addition, add_run, count_run, flush, flush_counts
 from .partition cimport CURRENT, SCALED, Partition
 from .reweight cimport Reweighter
 from .state cimport (
@@ -21,6 +22,7 @@ from .state cimport (
     Rows,
     aligned,
     append,
+    channels_of,
     reserve,
     span_of,
 )
@@ -29,6 +31,8 @@ from ..buffers import TOLERANCE
 
 cdef double MOST_DRIFT = TOLERANCE / 4
 cdef double ROUNDING = 4 * DBL_EPSILON  # of one update or subtraction
+cdef double QUANTUM = 2.0**-62  # of a sum in integers, as a share of its terms' sizes
+cdef Py_ssize_t MOST_IN_INTEGERS = 1 << 17  # rows of a node, each of which can lose a quantum
 cdef Py_ssize_t CACHE_DOUBLES = 1 << 24
 
 
@@ -43,6 +47,22 @@ cdef double weight_ratio(const Rows *rows, int parent, int child, int criterion)
         above[kind] += rows.stats[<Py_ssize_t>parent * rows.n_channels + channel]
         below[kind] += rows.stats[<Py_ssize_t>child * rows.n_channels + channel]
     return max(above[0] / below[0], above[1] / below[1])
+
+
+cdef double size_changes(Reweighter reweighter, double *sizes) noexcept nogil:
+    """Sum the recorded changes' sizes per channel, if rows have one value. Return their number."""
+    cdef const Rows *rows = &reweighter.partition.rows
+    cdef const double *changes
+    cdef double count = 0, even, odd
+    cdef int stripe, i
+    memset(sizes, 0, rows.n_channels * sizeof(double))
+    for stripe in range(rows.n_stripes if rows.width == 1 else 0):
+        changes, even, odd = reweighter.changes + rows.stripe_start[stripe], 0, 0
+        for i in range(reweighter.n_changed[stripe]):
+            even, odd = odd, even + fabs(changes[i])
+        sizes[channels_of(rows, rows.stripe_start[stripe])[0]] += even + odd
+        count += reweighter.n_changed[stripe]
+    return count
 
 
 cdef inline bint has_plane(Histograms self, int node, int plane) noexcept nogil:
@@ -95,6 +115,7 @@ cdef class Histograms:
         free(self.owned.data)
         free(self.unused.data)
         free(self.plane_lists.data)
+        free(self.units.data)
 
     cdef Plan *plan_of(self, int node) noexcept nogil:
         return <Plan *>self.plan_buffer.data + node
@@ -124,11 +145,27 @@ cdef class Histograms:
                     plan.kept = NULL
         return 0
 
+    cdef double *units_of(self, int node) noexcept nogil:
+        return <double *>self.units.data + <Py_ssize_t>(node - self.first) * self.n_planes
+
+    cdef double plan_units(self, int node, double n_rows) noexcept nogil:
+        """Turn the sizes in units_of(node) into units, if integers pay. Return the share lost."""
+        cdef const Rows *rows = &self.partition.rows
+        cdef double *units = self.units_of(node)
+        cdef Plan *plan = self.plan_of(node)
+        cdef int channel
+        plan.in_integers = rows.width == 1 and 2 * n_rows > self.most_cells * plan.n_planes
+        for channel in range(rows.n_channels if plan.in_integers else 0):
+            units[channel] = 1 / (QUANTUM * max(units[channel], 1e-200))
+        return plan.in_integers * n_rows * QUANTUM
+
     cdef int plan_root(self, bint keep) except -1:
         cdef const Rows *rows = &self.partition.rows
         cdef Plan *plan = self.plan_of(0)
         cdef double *drift = <double *>self.root_drift.data
         cdef double weight = 0, total_drift = 0
+        cdef double *sizes = self.units_of(0)
+        cdef double n_changed
         cdef int channel
         plan.method = BUILD
         if plan.kept == NULL:
@@ -136,18 +173,21 @@ cdef class Histograms:
         elif self.partition.root_state == CURRENT:
             plan.method = READY
         elif self.partition.root_state == SCALED:
+            n_changed = size_changes(self.reweighter, sizes)
             for channel in range(rows.n_channels):
                 drift[channel] += ROUNDING * drift[rows.n_channels + channel]
                 drift[channel] *= self.reweighter.scale[channel]
                 drift[channel] += ROUNDING * rows.stats[channel]
+                drift[channel] += QUANTUM * n_changed * sizes[channel]
                 total_drift += drift[channel]
                 weight += rows.stats[channel]
             plan.drift = total_drift / max(weight, 1e-300)
             # Children inherit the root's error, magnified.
             if plan.drift <= (MOST_DRIFT / 8 if keep else MOST_DRIFT):
                 plan.method = UPDATE
+                self.plan_units(0, n_changed)
         if plan.method == BUILD:
-            plan.drift = 0
+            plan.drift, plan.in_integers = 0, False
             memset(drift, 0, rows.n_channels * sizeof(double))
         memcpy(drift + rows.n_channels, rows.stats, rows.n_channels * sizeof(double))
         plan.needed = plan.kept != NULL
@@ -160,6 +200,9 @@ cdef class Histograms:
         cdef int small = self.in_order(left), large = self.in_order(left + 1), node
         cdef int parent = rows.nodes[left].parent
         cdef bint worth = False
+        cdef const double *sizes
+        cdef Py_ssize_t n_rows
+        cdef double lost
         cdef Plan *plan
         for node in (small, large):
             plan = self.plan_of(node)
@@ -167,18 +210,24 @@ cdef class Histograms:
             if plan.method == BUILD:
                 # Whether a pass over its rows costs more than a few over its cells.
                 worth = (
-                    rows.nodes[node].n_rows * rows.width * self.partition.data.n_blocks * 3
+                    rows.nodes[node].n_rows * (rows.width + self.counts_rows)
+                    * self.partition.data.n_blocks * 5
                     >= self.size // self.n_planes * plan.n_planes
                 )
                 plan.kept = self.take() if keep and worth else NULL
-                plan.drift = 0
+            if plan.method != READY:
+                sizes = rows.stats + <Py_ssize_t>node * rows.n_channels
+                memcpy(self.units_of(node), sizes, rows.n_channels * sizeof(double))
+                n_rows = rows.nodes[node].n_rows
+                lost = self.plan_units(node, n_rows if n_rows <= MOST_IN_INTEGERS else 0)
+                plan.drift = plan.drift if plan.method == SKIP and plan.kept else lost
             plan.needed = plan.kept != NULL and plan.method != SKIP
         if plan.method != BUILD or not worth or self.plan_of(parent).kept == NULL:
             return 0
         if self.plan_of(small).kept != NULL and self.plan_of(small).method != BUILD:
             return 0
         cdef double drift = (
-            (self.plan_of(parent).drift + ROUNDING)
+            (self.plan_of(parent).drift + self.plan_of(small).drift + ROUNDING)
             * weight_ratio(rows, parent, large, self.criterion)
         )
         if drift <= MOST_DRIFT:
@@ -203,6 +252,7 @@ cdef class Histograms:
             self.n_planned = 0
         self.n_planned, self.first = max(self.n_planned, last), first
         reserve(&self.plane_lists, sizeof(int) * (last - first) * (self.n_planes + 1))
+        reserve(&self.units, sizeof(double) * (last - first) * self.n_planes)
         for node in range(first, last):
             list_planes(self, node)
         if first == 0 and not wanted[0]:
@@ -246,7 +296,7 @@ cdef class Histograms:
         cdef double *out
         cdef double scale
         cdef Addition a
-        reserve(scratch, self.most_cells * (2 * self.n_planes + rows.width) * sizeof(double) + 64)
+        reserve(scratch, self.most_cells * (2 * self.n_planes + rows.width + 1) * 8 + 64)
         a.planes = self.place(node, block, scratch)
         if method == READY:
             return a.planes
@@ -271,6 +321,7 @@ cdef class Histograms:
         a.data, a.rows, a.block = &self.partition.data, rows, block
         a.pending = aligned(<double *>scratch.data + 2 * self.most_cells * self.n_planes)
         a.channels, a.n_pending, a.packed = NULL, 0, method == UPDATE
+        a.units = self.units_of(node) if self.plan_of(node).in_integers else NULL
         for stripe in range(rows.n_stripes):
             if method == UPDATE:
                 start = rows.stripe_start[stripe]
@@ -286,6 +337,8 @@ cdef class Histograms:
                 if self.counts_rows and method == BUILD:
                     count_run(&a)
         flush(&a)
+        if self.counts_rows and method == BUILD and a.units != NULL:
+            flush_counts(&a)
         return a.planes
 
     def add_to(self, int first, int last, bint keep, double[:, ::1] out):

@@ -16,7 +16,7 @@ cdef class Partition:
     cdef const double *prior
     cdef int parts, first, last, longest_stripe
     cdef bint measure, is_whole, is_summed
-    cdef Py_ssize_t trees
+    cdef Py_ssize_t trees, n_given
     cdef RootState root_state
     cdef double *stripe_sums
     cdef Buffer members, spans, sums, child_sums, neighbours, spare

@@ -64,6 +64,18 @@ cdef void sum_run(
     sums[width] = <double>count if prior == NULL else sum_at(prior, 1, members, count)
 
 
+cdef inline bint subtract(
+    const double *whole, const double *part, Py_ssize_t size, double *rest
+) noexcept nogil:
+    """Return whether the rest is large enough to have kept its digits."""
+    cdef bint is_precise = True
+    cdef Py_ssize_t j
+    for j in range(size):
+        rest[j] = whole[j] - part[j]
+        is_precise &= rest[j] >= part[j]
+    return is_precise
+
+
 cdef inline void clear_node(Rows *rows, Py_ssize_t node) noexcept nogil:
     rows.nodes[node].n_rows = 0
     rows.nodes[node].cover = 0
@@ -164,6 +176,7 @@ cdef class Partition:
             rows.values = <double *>address_of(values)
             self.bound_values = values
             self.root_state = STALE
+            self.n_given += 1
             rows.wear += 1
             self.is_summed = False
         self.trees += 1
@@ -255,7 +268,9 @@ cdef class Partition:
         cdef const int32_t *span
         cdef int32_t *left
         cdef int32_t *right
-        cdef int stripe = part
+        cdef double *own
+        cdef double *other
+        cdef int stripe = part, small
         neighbours[0] = neighbours[1] = NAN
         if coded:
             fill_sides(&self.data, node, bits, self.measure, sides)
@@ -275,8 +290,12 @@ cdef class Partition:
                     self.spare_of(part),
                     neighbours,
                 )
-                sum_run(rows, self.prior, left, sums + 2 * stripe * size)
-                sum_run(rows, self.prior, right, sums + (2 * stripe + 1) * size)
+                small = left[1] - left[0] > right[1] - right[0]
+                own = sums + (2 * stripe + small) * size
+                other = sums + (2 * stripe + 1 - small) * size
+                sum_run(rows, self.prior, right if small else left, own)
+                if index or not subtract(self.stripe_sums + stripe * size, own, size, other):
+                    sum_run(rows, self.prior, left if small else right, other)
             stripe += self.parts
 
     cdef void finish(self, int index) noexcept nogil:

@@ -1,6 +1,6 @@
 """Looking inside the bins whose bound reaches the best gain, which makes the search exact."""
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
 from .contest cimport Worker, floor_of
@@ -12,15 +12,17 @@ from .state cimport (
     BYTE_CODES,
     LANES,
     Data,
+    bits_of,
     codes_of,
     dense_cell,
-    dense_value,
+    from_bits,
+    read_cell,
     reserve,
 )
 from .sweep cimport OpenBin
 
 cdef enum:
-    AHEAD = 16
+    AHEAD = 24
 
 
 cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nogil:
@@ -66,11 +68,14 @@ cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) exc
     cdef const Data *data = w.data
     cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
     cdef Py_ssize_t i
+    # A pass for each step of the look-up keeps many cache misses in flight.
     for i in range(count):
-        if i + 2 * AHEAD < count:
-            prefetch(data.source + rows[i + 2 * AHEAD])
-            prefetch(dense_cell(data, feature, rows[i + AHEAD]))
-        entries[i].key, entries[i].row = key_of(dense_value(data, feature, rows[i])), rows[i]
+        entries[i].key, entries[i].row = <uintptr_t>dense_cell(data, feature, rows[i]), rows[i]
+    for i in range(count):
+        prefetch(<const char *><uintptr_t>entries[min(i + AHEAD, count - 1)].key)
+        entries[i].key = bits_of(read_cell(<const char *><uintptr_t>entries[i].key, data.is_double))
+    for i in range(count):
+        entries[i].key = key_of(from_bits(entries[i].key))
     sort_entries(entries, count)
     mark_run(entries, count, rows)
     return 0

@@ -17,7 +17,10 @@ cdef class Reweighter:
     cdef int32_t *changed_rows
     cdef double *changes
     cdef int32_t *n_changed
+    cdef double *least  # no value in a stripe is less, as of the n_seen'th values given
+    cdef Py_ssize_t n_seen
 
     cpdef reweight_part(self, int part)
     cdef void choose_scale(self) noexcept nogil
+    cdef bint reweight_in_bulk(self, int stripe) noexcept nogil
     cdef void reweight_stripe(self, int stripe) noexcept nogil

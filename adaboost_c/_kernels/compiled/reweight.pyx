@@ -6,11 +6,13 @@ be scaled and corrected instead of rebuilt.
 
 from libc.math cimport log
 from libc.stdint cimport int32_t, int64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memset
 
 from .binning cimport address_of
 from .partition cimport CURRENT, SCALED, STALE, Partition
 from .state cimport Rows, channels_of, reserve, span_of
+from .vectors cimport scale_four
 
 
 cdef inline double scale_run(
@@ -61,6 +63,34 @@ cdef inline double scale_run(
     return (totals[0] + totals[1]) + (totals[2] + totals[3])
 
 
+cdef inline double scale_all(double *values, Py_ssize_t count, double scale) noexcept nogil:
+    """Return the new sum."""
+    cdef double sums[2][4]
+    cdef double total = 0
+    cdef Py_ssize_t i
+    memset(sums, 0, sizeof(sums))
+    for i in range(count // 8):
+        scale_four(values + 8 * i, scale, sums[0])
+        scale_four(values + 8 * i + 4, scale, sums[1])
+    for i in range(count // 8 * 8, count):
+        values[i] *= scale
+        total += values[i]
+    for i in range(4):
+        total += sums[0][i] + sums[1][i]
+    return total
+
+
+cdef inline double least_of(const double *values, Py_ssize_t count, double floor) noexcept nogil:
+    """The least value; or 0 as soon as one is under the floor."""
+    cdef double least = 1
+    cdef Py_ssize_t i
+    for i in range(count):
+        if values[i] < floor:
+            return 0
+        least = min(least, values[i])
+    return least
+
+
 cdef double wear_of(const double *factors, Py_ssize_t n_leaves) noexcept nogil:
     """Factors within a ratio r move any share of a class's weight by at most log(r) / 4.
 
@@ -87,11 +117,15 @@ cdef class Reweighter:
         self.changed_rows = <int32_t *>malloc(n_rows * sizeof(int32_t))
         self.changes = <double *>malloc(n_rows * rows.width * sizeof(double))
         self.n_changed = <int32_t *>malloc((rows.n_stripes + 1) * sizeof(int32_t))
-        if not (self.scale and self.changed_rows and self.changes and self.n_changed):
+        self.least = <double *>calloc(rows.n_stripes + 1, sizeof(double))
+        if not (self.scale and self.changed_rows and self.changes and self.n_changed) or (
+            self.least == NULL
+        ):
             raise MemoryError()
 
     def __dealloc__(self):
         free(self.scale)
+        free(self.least)
         free(self.changed_rows)
         free(self.changes)
         free(self.n_changed)
@@ -111,6 +145,9 @@ cdef class Reweighter:
             raise ValueError("factors needs a row per leaf and a column per channel.")
         self.factors, self.floor = <const double *>address_of(factors), floor
         self.recording = partition.root_state == CURRENT
+        if self.n_seen != partition.n_given:
+            self.n_seen = partition.n_given
+            memset(self.least, 0, partition.rows.n_stripes * sizeof(double))
         self.choose_scale()
         if partition.rows.second_group >= 0:
             partition.rows.wear += wear_of(self.factors, self.n_leaves)
@@ -153,6 +190,42 @@ cdef class Reweighter:
                 if lead < 0:
                     self.scale[channel], lead = factor, -lead
 
+    cdef bint reweight_in_bulk(self, int stripe) noexcept nogil:
+        """Give rows their factors over the scale, then scale the whole stripe in one pass.
+
+        Return False, with nothing changed, if a row could reach the floor.
+        """
+        cdef const Rows *rows = &self.partition.rows
+        cdef const int32_t *leaves = <const int32_t *>self.leaves.data
+        cdef Py_ssize_t start = rows.stripe_start[stripe], leaf, i
+        cdef Py_ssize_t count = rows.stripe_start[stripe + 1] - start
+        cdef int channel = channels_of(rows, start)[0]
+        cdef double scale = self.scale[channel], least = scale, factor
+        cdef int32_t n_changed = 0, n_before
+        cdef const int32_t *span
+        for leaf in range(self.n_leaves):
+            least = min(least, self.factors[leaf * rows.n_channels + channel])
+        if least < 0.1:  # too far from 1 to be worth a look
+            self.least[stripe] = 0
+        elif self.least[stripe] * least < 2 * self.floor:
+            self.least[stripe] = least_of(rows.values + start, count, 2 * self.floor)
+        self.least[stripe] *= least
+        if self.least[stripe] < 2 * self.floor:
+            return False
+        for leaf in range(self.n_leaves):
+            span, n_before = span_of(rows, leaves[leaf], stripe), n_changed
+            factor = self.factors[leaf * rows.n_channels + channel]
+            if factor != scale:
+                scale_run(
+                    rows.values, rows.members + span[0], span[1] - span[0], factor / scale, 0, 1,
+                    self.recording, self.changed_rows + start, self.changes + start, &n_changed,
+                )
+                for i in range(start + n_before, start + n_changed):
+                    self.changes[i] *= scale
+        self.partition.stripe_sums[2 * stripe] = scale_all(rows.values + start, count, scale)
+        self.n_changed[stripe] = n_changed
+        return True
+
     cdef void reweight_stripe(self, int stripe) noexcept nogil:
         cdef const Rows *rows = &self.partition.rows
         cdef Py_ssize_t start = rows.stripe_start[stripe], width = rows.width, leaf, i, j
@@ -165,6 +238,8 @@ cdef class Reweighter:
         cdef double old
         cdef int32_t n_changed = 0
         cdef bint changed
+        if width == 1 and self.reweight_in_bulk(stripe):
+            return
         for j in range(width):
             sums[j] = 0
         for leaf in range(self.n_leaves):

@@ -136,7 +136,7 @@ cdef inline void lay_prefixes(
         i += 1
         if start >= count:
             break
-        if step > 1 and w.data.n_rows * w.rows.width > 1 << 17:
+        if step > 1 and w.data.n_rows * w.rows.width > 1 << 16:
             for ahead in range(start + 2 * step, min(start + 3 * step, count)):
                 values = w.rows.values + <Py_ssize_t>(rows[ahead] & ROW) * w.rows.width
                 for line in range((w.rows.width + 7) // 8):

@@ -1,4 +1,4 @@
-/* Short vector additions that compilers don't reliably find by themselves. */
+/* Short vector operations that compilers don't reliably find by themselves. */
 #ifndef ADA_VECTORS_H
 #define ADA_VECTORS_H
 
@@ -24,6 +24,21 @@ static inline void ada_add_two(double *to, const double *more) { ADA_ADD(double,
 
 static inline void ada_add_four(double *to, const double *more) {
     ADA_ADD(double, 4, to, to, more);
+}
+
+/* Multiply four values in place, and add them to four sums. */
+static inline void ada_scale_four(double *values, double scale, double *sums) {
+#if defined(__GNUC__) || defined(__clang__)
+    for (int half = 0; half < 4; half += 2) {
+        double pair __attribute__((vector_size(16)));
+        memcpy(&pair, values + half, sizeof pair);
+        pair *= scale;
+        memcpy(values + half, &pair, sizeof pair);
+        ada_add_two(sums + half, values + half);
+    }
+#else
+    for (int lane = 0; lane < 4; lane++) sums[lane] += values[lane] *= scale;
+#endif
 }
 
 static inline void ada_offset_four(int32_t *to, const int32_t *from, int32_t offset) {
