@@ -43,8 +43,8 @@ class ForeignRows(LocalRows):
         self.part.partition = self  # type: ignore[assignment]
         self.features = present_features(self.part.matrix, schema)
 
-    def find_leaves(self, out: NDArray[np.int32]) -> None:
-        out[:] = np.arange(len(out))
+    def find_leaves(self, leaves: NDArray[np.int32]) -> None:
+        leaves[:] = np.arange(len(leaves))
 
     def leaf_stats(self) -> NDArray[np.float64]:
         stats = np.zeros((len(self.part.source), self.part.layout.n_channels))

@@ -20,6 +20,9 @@ from .._tree.tree import TreeSettings
 from .rounds import Round, build_forest, join_nodes
 from .rules import Rule
 
+#: Leaves whose trees are settled at once: few enough to stay in cache.
+SETTLED_LEAVES = 2**12
+
 
 def widen(values: NDArray[np.float64], n_classes: int, absent: tuple[int, ...]) -> NDArray[Any]:
     """Add the classes that had no weight to scores of the others, each with the least score."""
@@ -106,6 +109,8 @@ class TreeLearner(Learner):
     def record(self, member: Any, outputs: NDArray[Any], alpha: float, error: float) -> Round:
         step = Round(member, outputs, alpha, error, getattr(self.rule, "variances", None))
         self._unsettled.append(step)
+        if len(self._unsettled) * len(outputs) > SETTLED_LEAVES:
+            self._settle()
         return step
 
     def assemble(self, rounds: Sequence[Round], link: Link, classes: Any) -> Model:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
+from .._threads import Team
 from .._tree.part import Part
 from .._tree.rows import Rows
 
@@ -14,6 +15,7 @@ from .._tree.rows import Rows
 #: make another class the most probable than the one predicted.
 REACH = 1e9
 MOST_STEPS = 60
+CHUNK = 2**16
 
 
 def note_labels(part: Part, rows: Any, total_weight: float) -> None:
@@ -33,8 +35,19 @@ def cases(part: Part) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[n
     return totals, part.notes["labels"], part.notes["shares_of_weight"]
 
 
-def _log_loss(part: Part, scale: float, smoothing: float) -> tuple[float, float, float]:
-    return _kernels.logistic.log_loss(*cases(part), scale, smoothing)
+def _log_loss(part: Part, scale: float, smoothing: float, n_threads: int) -> NDArray[np.float64]:
+    """Summed over fixed chunks, so that the number of threads changes no bit."""
+    arrays, log_loss = cases(part), _kernels.logistic.log_loss
+    sums = np.zeros((len(arrays[0]) // CHUNK + 1, 3))
+
+    def measure(first: int) -> None:
+        for chunk in range(first, len(sums), team.size):
+            totals, labels, weights = (a[chunk * CHUNK : (chunk + 1) * CHUNK] for a in arrays)
+            sums[chunk] = log_loss(totals, labels, weights, scale, smoothing)
+
+    with Team(min(n_threads, len(sums))) as team:
+        team.run(measure)
+    return sums.sum(axis=0)
 
 
 def best_scale(rows: Rows, n_repeats: float, own: float, start: float) -> tuple[float, float]:
@@ -45,7 +58,7 @@ def best_scale(rows: Rows, n_repeats: float, own: float, start: float) -> tuple[
     smoothing, scale = 1 / (n_repeats + 2), start
     low, high = own / REACH, own * REACH
     for _ in range(MOST_STEPS):
-        loss, slope, curvature = map(sum, zip(*rows.each(_log_loss, scale, smoothing), strict=True))
+        loss, slope, curvature = rows.total(_log_loss, scale, smoothing, rows.n_threads).tolist()
         step = -slope / curvature if curvature > 0 else -math.copysign(math.inf, slope)
         if slope == 0 or high - low < 1e-9 * low:
             break

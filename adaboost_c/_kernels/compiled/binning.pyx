@@ -116,25 +116,25 @@ cdef void bin_numbers(
     for i in range(padded):  # only a NaN carries into the top bit
         gaps |= (bits_of(values[i]) & 0x7FFFFFFFFFFFFFFFULL) + 0x000FFFFFFFFFFFFFULL
     while start < padded:
-        for i in range(ABREAST):
+        for i in range(<size_t>ABREAST):
             below[i] = guide.cuts_below[slots[start + i]] if scale else 0
         step = first_step
         while step:
-            for i in range(ABREAST):
+            for i in range(<size_t>ABREAST):
                 code = below[i] + step
                 below[i] = code if values[start + i] > cuts[code] else below[i]
             step //= 2
-        for i in range(ABREAST):
+        for i in range(<size_t>ABREAST):
             found[start + i] = <uint8_t>(below[i] + 1)
-        for i in range(ABREAST if fetches else 0):
+        for i in range(<size_t>ABREAST if fetches else 0):
             prefetch(column + offsets[TILE + start + i])
         start += ABREAST
-    for i in range(count if gaps >> 63 else 0):
+    for i in range(<size_t>count if gaps >> 63 else 0):
         found[i] *= values[i] == values[i]
         extents[0] = NAN  # which marks a feature with missing values
     for i in range(<size_t>count):
         codes[i * LANES] = found[i]
-    for i in range(count if guide.measures else 0):
+    for i in range(<size_t>count if guide.measures else 0):
         x, code = values[i], found[i]
         if x < extents[2 * code]:
             extents[2 * code] = x

@@ -5,7 +5,6 @@ before that comes near the tolerance for ties.
 """
 
 from libc.float cimport DBL_EPSILON
-from libc.math cimport fabs
 from libc.stdint cimport int32_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
@@ -52,15 +51,11 @@ cdef double weight_ratio(const Rows *rows, int parent, int child, int criterion)
 cdef double size_changes(Reweighter reweighter, double *sizes) noexcept nogil:
     """Sum the recorded changes' sizes per channel, if rows have one value. Return their number."""
     cdef const Rows *rows = &reweighter.partition.rows
-    cdef const double *changes
-    cdef double count = 0, even, odd
-    cdef int stripe, i
+    cdef double count = 0
+    cdef int stripe
     memset(sizes, 0, rows.n_channels * sizeof(double))
     for stripe in range(rows.n_stripes if rows.width == 1 else 0):
-        changes, even, odd = reweighter.changes + rows.stripe_start[stripe], 0, 0
-        for i in range(reweighter.n_changed[stripe]):
-            even, odd = odd, even + fabs(changes[i])
-        sizes[channels_of(rows, rows.stripe_start[stripe])[0]] += even + odd
+        sizes[channels_of(rows, rows.stripe_start[stripe])[0]] += reweighter.change_sizes[stripe]
         count += reweighter.n_changed[stripe]
     return count
 

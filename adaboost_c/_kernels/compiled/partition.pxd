@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 
 from .state cimport Buffer, Data, Rows
 
@@ -14,6 +14,7 @@ cdef class Partition:
     cdef Data data
     cdef Rows rows
     cdef const double *prior
+    cdef const uint8_t *chosen
     cdef int parts, first, last, longest_stripe
     cdef bint measure, is_whole, is_summed
     cdef Py_ssize_t trees, n_given
@@ -23,6 +24,7 @@ cdef class Partition:
 
     cdef int bind(self) except -1
     cdef bint share(self, double nanoseconds) except -1
+    cpdef plant_part(self, int stripe)
     cpdef divide_part(self, int part)
     cdef void divide(self, int node, int part) noexcept nogil
     cdef void finish(self, int node) noexcept nogil

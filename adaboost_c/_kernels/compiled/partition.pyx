@@ -159,19 +159,18 @@ cdef class Partition:
     cdef int32_t *spare_of(self, int part) noexcept nogil:
         return <int32_t *>self.spare.data + <Py_ssize_t>part * self.longest_stripe
 
-    def plant(self, values=None, const uint8_t[::1] chosen=None):
+    def plant(self, values=None, chosen=None):
         """Start a tree of one node, with all rows or the chosen ones.
 
         Pass ``values`` unless they are as the last tree or its reweighting left them.
         """
         cdef Rows *rows = &self.rows
-        cdef int32_t *members = rows.members
-        cdef int32_t *span
-        cdef double *sums
-        cdef int32_t row, end, stop
         cdef int stripe
         self.bind()
         self.is_whole = chosen is None
+        self.chosen = NULL
+        if chosen is not None:
+            self.chosen = <const uint8_t *>address_of(chosen)
         if values is not None:
             rows.values = <double *>address_of(values)
             self.bound_values = values
@@ -181,14 +180,28 @@ cdef class Partition:
             self.is_summed = False
         self.trees += 1
         self.table.count = 1
+        if self.share(self.data.n_rows * (0.5 if self.is_summed else 1.0 + rows.width)):
+            self.team.run(self.plant_part)
+        else:
+            self.plant_part(0)
+        self.is_summed = True
+        make_leaf(rows.nodes, -1)
+        clear_node(rows, 0)
+        for stripe in range(rows.n_stripes):
+            add_stripe(rows, 0, stripe, self.stripe_sums + stripe * (rows.width + 1))
+
+    cpdef plant_part(self, int stripe):
+        cdef const Rows *rows = &self.rows
+        cdef const uint8_t *chosen = self.chosen
+        cdef int32_t *members = rows.members
+        cdef int32_t *span
+        cdef int32_t row, end, stop
         with nogil:
-            make_leaf(rows.nodes, -1)
-            clear_node(rows, 0)
-            for stripe in range(rows.n_stripes):
+            while stripe < rows.n_stripes:
                 span = span_of(rows, 0, stripe)
                 end = span[0] = rows.stripe_start[stripe]
                 stop = rows.stripe_start[stripe + 1]
-                if self.is_whole:
+                if chosen == NULL:
                     for row in range(end, stop):
                         members[row] = row
                     end = stop
@@ -197,11 +210,9 @@ cdef class Partition:
                         members[end] = row
                         end += chosen[row]
                 span[1] = end
-                sums = self.stripe_sums + stripe * (rows.width + 1)
                 if not self.is_summed:
-                    sum_run(rows, self.prior, span, sums)
-                add_stripe(rows, 0, stripe, sums)
-        self.is_summed = True
+                    sum_run(rows, self.prior, span, self.stripe_sums + stripe * (rows.width + 1))
+                stripe += self.parts
 
     def branch(self, int first, int last):
         """Give two empty children to each of these nodes that has a split. Return the new size."""
@@ -326,8 +337,9 @@ cdef class Partition:
             if node.upper != node.upper:
                 node.upper = nearest_value(&self.data, rows, node, RIGHT)
 
-    def find_leaves(self, int32_t[::1] out):
+    def find_leaves(self, leaves):
         """Write each row's leaf, counting leaves in node order."""
+        cdef int32_t *out = <int32_t *>address_of(leaves)
         cdef int count = self.table.count, node, stripe, leaf = 0
         cdef const int32_t *span
         cdef Py_ssize_t i

@@ -1,6 +1,7 @@
 from libc.stdint cimport int32_t, uint32_t
 
 from .contest cimport Worker
+from .state cimport Data
 from .sweep cimport OpenBin
 
 cdef struct Order:
@@ -11,6 +12,8 @@ cdef struct Order:
 
 
 cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nogil
+cdef void order_by_bin(const Data *data, int feature, Order order) noexcept nogil
 cdef int refine_bins(
-    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, const int32_t *target_of
+    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, const int32_t *target_of, int part,
+    int parts,
 ) except -1 nogil

@@ -102,9 +102,10 @@ cdef Py_ssize_t sift(
 
 
 cdef int refine_bins(
-    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, const int32_t *target_of
+    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, const int32_t *target_of, int part,
+    int parts,
 ) except -1 nogil:
-    """Scan some bins of one target and feature.
+    """Scan this part of some bins of one target and feature. A bin has one part, which sorts it.
 
     `target_of` is one more than each row's target, or NULL if the target has every row.
     """
@@ -124,6 +125,8 @@ cdef int refine_bins(
     run.target, run.feature, run.bend = t, feature, &bend if w.straight_until != NULL else NULL
     run.left = <double *>reserve(&w.sums, t.n_planes * sizeof(double))
     if not ordered:
+        if (feature + bins[0].target) % parts != part:
+            return 0
         count = w.rows.nodes[t.node].n_rows
         members = gather_members(w, t.node)
         chosen = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
@@ -139,8 +142,8 @@ cdef int refine_bins(
         if found.bound < floor_of(w, t) - t.tolerance:
             continue
         if ordered:
-            if order.start[w.data.n_codes] == 0:
-                order_by_bin(w.data, feature, order)
+            if (feature + found.code) % parts != part:
+                continue
             rows = order.rows + order.start[found.code]
             count = order.start[found.code + 1] - order.start[found.code]
             if not order.is_sorted[found.code]:

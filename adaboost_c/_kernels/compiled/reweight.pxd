@@ -17,6 +17,7 @@ cdef class Reweighter:
     cdef int32_t *changed_rows
     cdef double *changes
     cdef int32_t *n_changed
+    cdef double *change_sizes  # their summed sizes, if rows have one value
     cdef double *least  # no value in a stripe is less, as of the n_seen'th values given
     cdef Py_ssize_t n_seen
 

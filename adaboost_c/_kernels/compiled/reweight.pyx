@@ -4,7 +4,7 @@ Most rows of a class share one factor. The others are recorded, so that the root
 be scaled and corrected instead of rebuilt.
 """
 
-from libc.math cimport log
+from libc.math cimport fabs, log
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
@@ -91,6 +91,14 @@ cdef inline double least_of(const double *values, Py_ssize_t count, double floor
     return least
 
 
+cdef inline double size_of(const double *changes, Py_ssize_t count) noexcept nogil:
+    cdef double even = 0, odd = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        even, odd = odd, even + fabs(changes[i])
+    return even + odd
+
+
 cdef double wear_of(const double *factors, Py_ssize_t n_leaves) noexcept nogil:
     """Factors within a ratio r move any share of a class's weight by at most log(r) / 4.
 
@@ -117,11 +125,12 @@ cdef class Reweighter:
         self.changed_rows = <int32_t *>malloc(n_rows * sizeof(int32_t))
         self.changes = <double *>malloc(n_rows * rows.width * sizeof(double))
         self.n_changed = <int32_t *>malloc((rows.n_stripes + 1) * sizeof(int32_t))
-        self.least = <double *>calloc(rows.n_stripes + 1, sizeof(double))
+        self.least = <double *>calloc(2 * rows.n_stripes + 1, sizeof(double))
         if not (self.scale and self.changed_rows and self.changes and self.n_changed) or (
             self.least == NULL
         ):
             raise MemoryError()
+        self.change_sizes = self.least + rows.n_stripes
 
     def __dealloc__(self):
         free(self.scale)
@@ -161,6 +170,10 @@ cdef class Reweighter:
         with nogil:
             while part < self.partition.rows.n_stripes:
                 self.reweight_stripe(part)
+                self.change_sizes[part] = size_of(
+                    self.changes + self.partition.rows.stripe_start[part],
+                    self.n_changed[part] * (self.partition.rows.width == 1),
+                )
                 part += self.partition.parts
 
     cdef void choose_scale(self) noexcept nogil:

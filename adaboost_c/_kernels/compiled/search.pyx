@@ -11,7 +11,7 @@ from .contest cimport MOST_TARGETS, Contender, Worker, free_worker, precedes
 from .gain cimport Target, aim, weight_of
 from .histogram cimport Histograms
 from .partition cimport Partition
-from .refine cimport Order, refine_bins, wants_order
+from .refine cimport Order, order_by_bin, refine_bins, wants_order
 from .scan cimport gather_members, scan_column
 from .sorting cimport Entry, sort_entries
 from .sparse cimport SortedColumn, scan_sparse, sort_column
@@ -38,7 +38,6 @@ cdef enum:
 cdef struct Task:
     # The open bins of one target and feature.
     Py_ssize_t start, count
-    int part
 
 
 cdef class Search:
@@ -58,7 +57,7 @@ cdef class Search:
     cdef object order_arrays
     cdef uint32_t *order_bins
     cdef uint32_t *order_rows
-    cdef Buffer worker_buffer, planes, block_kinds, marks, bins, tasks, loads, bends
+    cdef Buffer worker_buffer, planes, block_kinds, marks, bins, tasks, requests, bends
     cdef Buffer sorted_columns, sorted_rows
 
     def __init__(self, Partition partition, Histograms histograms, rule):
@@ -107,7 +106,7 @@ cdef class Search:
         free(self.marks.data)
         free(self.bins.data)
         free(self.tasks.data)
-        free(self.loads.data)
+        free(self.requests.data)
         free(self.bends.data)
         free(self.sorted_columns.data)
         free(self.sorted_rows.data)
@@ -318,33 +317,39 @@ cdef class Search:
         memcpy(bins, bins + count, count * sizeof(OpenBin *))
         return count
 
+    cdef Order order_of(self, Py_ssize_t feature) noexcept nogil:
+        cdef uint32_t *start = self.order_bins + feature * (2 * self.data.n_codes + 1)
+        cdef uint32_t *rows = self.order_rows + feature * self.data.n_rows
+        return Order(start, start + self.data.n_codes + 1, rows)
+
+    cdef int request_order(self, int feature) except -1:
+        cdef uint32_t *total = self.order_of(feature).start + self.data.n_codes
+        if total[0] == 0:
+            total[0] = <uint32_t>self.data.n_rows
+            (<int *>append(&self.requests, sizeof(int)))[0] = feature
+        return 0
+
     cdef int refine(self) except -1:
-        """Share the open bins out by feature, as a feature's order is built on first use."""
         cdef Py_ssize_t count = self.gather_bins(), i = 0
         cdef OpenBin **bins = <OpenBin **>self.bins.data
-        cdef double *loads = <double *>reserve(&self.loads, self.n_workers * sizeof(double))
+        cdef const OpenBin *first
         cdef bint sifted[MOST_TARGETS]
-        cdef int part = 0, other
         cdef Task *task
         if count == 0:
             return 0
-        self.tasks.size = 0
+        self.tasks.size = self.requests.size = 0
         memset(sifted, 0, (self.last - self.first) * sizeof(bint))
-        memset(loads, 0, self.n_workers * sizeof(double))
         while i < count:
-            if i and bins[i].feature != bins[i - 1].feature:
-                for other in range(self.n_workers):
-                    part = other if loads[other] < loads[part] else part
             task = <Task *>append(&self.tasks, sizeof(Task))
-            task.start, task.part = i, part
-            while i < count and bins[i].feature == bins[task.start].feature and (
-                bins[i].target == bins[task.start].target
-            ):
+            task.start, first = i, bins[i]
+            while i < count and bins[i].feature == first.feature and bins[i].target == first.target:
                 i += 1
             task.count = i - task.start
-            loads[part] += task.count
-            if wants_order(self.workers, self.first + bins[task.start].target, task.count):
-                sifted[bins[task.start].target] = True
+            if wants_order(self.workers, self.first + first.target, task.count):
+                sifted[first.target] = True
+                self.request_order(first.feature)
+        if self.requests.size:
+            self.list_orders()
         self.mark_rows(sifted, True)
         if self.partition.share(3.0 * count * self.data.n_rows / self.data.n_codes):
             self.partition.team.run(self.refine_part)
@@ -353,22 +358,39 @@ cdef class Search:
         self.mark_rows(sifted, False)
         return 0
 
+    cdef int list_orders(self) except -1:
+        cdef const uint8_t *kinds = <uint8_t *>self.block_kinds.data
+        cdef int feature
+        if not self.partition.share(4.0 * self.data.n_rows * self.requests.size / sizeof(int)):
+            self.order_part(0)
+            return 0
+        # Threads that would be idle list other features, which later rounds are likely to want.
+        for feature in range(self.data.n_features):
+            if self.requests.size // sizeof(int) % self.partition.parts:
+                if kinds[self.data.feature_lane[feature] // LANES] & HAS_INSIDE:
+                    self.request_order(feature)
+        self.partition.team.run(self.order_part)
+        return 0
+
+    cpdef order_part(self, int part):
+        cdef const int *features = <int *>self.requests.data
+        with nogil:
+            while <size_t>part < self.requests.size // sizeof(int):
+                order_by_bin(self.data, features[part], self.order_of(features[part]))
+                part += self.partition.parts
+
     cpdef refine_part(self, int part):
         cdef const Task *task
         cdef OpenBin **bins
-        cdef Order order
-        cdef Py_ssize_t feature
         cdef size_t i
         with nogil:
             for i in range(self.tasks.size // sizeof(Task)):
                 task = <Task *>self.tasks.data + i
                 bins = <OpenBin **>self.bins.data + task.start
-                if task.part == part or self.partition.parts == 1:
-                    feature = bins[0].feature
-                    order.start = self.order_bins + feature * (2 * self.data.n_codes + 1)
-                    order.is_sorted = order.start + self.data.n_codes + 1
-                    order.rows = self.order_rows + feature * self.data.n_rows
-                    refine_bins(self.workers + part, bins, task.count, order, self.target_of)
+                refine_bins(
+                    self.workers + part, bins, task.count, self.order_of(bins[0].feature),
+                    self.target_of, part, self.partition.parts,
+                )
 
     cdef int choose(self, uint64_t salt) noexcept nogil:
         """Of the splits within the tolerance of the best, take the first. Return how many."""

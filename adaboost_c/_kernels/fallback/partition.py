@@ -54,10 +54,10 @@ class Partition:
             self._fill(node["left"], rows[left])
             self._fill(node["left"] + 1, rows[~left])
 
-    def find_leaves(self, out: NDArray[np.int32]) -> None:
+    def find_leaves(self, leaves: NDArray[np.int32]) -> None:
         """Write each row's leaf, counting leaves in node order."""
         for leaf, node in enumerate(sorted(self.members)):
-            out[self.members[node]] = leaf
+            leaves[self.members[node]] = leaf
 
     def read(self, feature: int, rows: NDArray[np.intp]) -> NDArray[np.float64]:
         matrix, source = self.columns.matrix, self.columns.source[rows]
