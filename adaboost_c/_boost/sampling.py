@@ -123,7 +123,8 @@ def _group_weights(part: Part) -> list[float]:
 
 
 def _eligible_strata(part: Part) -> list[NDArray[np.intp]]:
-    return [start + np.flatnonzero(w) for start, w in zip(part.group_start, _by_group(part))]  # noqa: B905
+    groups = zip(part.group_start[:-1], _by_group(part), strict=True)
+    return [start + np.flatnonzero(weights) for start, weights in groups]
 
 
 def _group_sizes(part: Part) -> list[int]:

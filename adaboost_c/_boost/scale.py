@@ -10,6 +10,8 @@ from .. import _kernels
 from .._threads import Team
 from .._tree.part import Part
 from .._tree.rows import Rows
+from .dataset import Counted
+from .rules import Rule
 
 #: The scale stays within this factor of the algorithm's own. It is never 0 or less, which would
 #: make another class the most probable than the one predicted.
@@ -62,10 +64,31 @@ def best_scale(rows: Rows, n_repeats: float, own: float, start: float) -> tuple[
         step = -slope / curvature if curvature > 0 else -math.copysign(math.inf, slope)
         if slope == 0 or high - low < 1e-9 * low:
             break
-        if abs(step) < 1e-5 * scale:
+        if abs(step) < 2e-3 * scale:
             return scale + step, loss + slope * step / 2
         low, high = (scale, high) if slope < 0 else (low, scale)
         scale = min(max(scale + step, scale / 4), scale * 4)
         if not low < scale < high:
             scale = math.sqrt(low) * math.sqrt(high)
     return scale, loss
+
+
+def _note_totals(part: Part, ensemble: Any, total_weight: float, n_jobs: int) -> None:
+    present: Any = slice(None) if part.weight is None else part.present()
+    matrix = part.matrix
+    if (
+        isinstance(matrix, np.ndarray)
+        and part.weight is not None
+        and 2 * len(present) < len(matrix)
+    ):
+        part.notes["totals"] = ensemble.totals(matrix[present], n_jobs)
+    else:
+        part.notes["totals"] = ensemble.totals(matrix, n_jobs)[present]
+    note_labels(part, present, total_weight)
+
+
+def fit_scale(counted: Counted, ensemble: Any, rule: Rule) -> tuple[float, float]:
+    """The ensemble's best scale on these rows, and its mean loss there."""
+    rows, own = counted.rows, rule.log_odds_scale
+    rows.each(_note_totals, ensemble, rows.size()[1], rows.n_threads)
+    return best_scale(rows, counted.n_repeats, own, own / max(1, rule.learning_rate))

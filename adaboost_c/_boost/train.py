@@ -24,7 +24,7 @@ from .rounds import Round, tree_importances
 from .rules import RULES, Rule
 from .rules.base import Problem
 from .sampling import hold_out
-from .scale import best_scale, note_labels
+from .scale import fit_scale
 from .settings import Settings
 from .twin import split_by_value
 
@@ -89,7 +89,7 @@ class Trainer:
         if rescales:
             scale = 1 / (_total_alpha(kept) * (rule.n_classes - 1))
         elif settings.calibration == "auto" and validation is not None:
-            scale, _ = _fit_scale(validation, ensemble, rule)
+            scale, _ = fit_scale(validation, ensemble, rule)
         elif settings.calibration == "auto":
             scale, rescales = self._calibrate(rows, training, learner, kept, ensemble)
         link = replace(ensemble.link, scale=scale)
@@ -192,13 +192,13 @@ class Trainer:
         """The scale, and whether it came from a twin because the training rows flatter the fit."""
         rows_per_leaf, scale = training.n_repeats / learner.count_leaves(kept), None
         if rows_per_leaf >= ROWS_PER_LEAF:
-            scale, loss = _fit_scale(training, ensemble, learner.rule)
+            scale, loss = fit_scale(training, ensemble, learner.rule)
             if rows_per_leaf * loss >= LOSS_PER_LEAF:
                 return scale, False
         per_alpha = self._twin_scale(rows, math.ceil(TWIN_ROUNDS * len(kept)))
         if per_alpha is not None:
             return per_alpha / _total_alpha(kept), True
-        return scale or _fit_scale(training, ensemble, learner.rule)[0], False
+        return scale or fit_scale(training, ensemble, learner.rule)[0], False
 
     def _twin_scale(self, rows: Rows, n_rounds: int) -> float | None:
         """The best scale, times the total alpha, of a twin on the rows that it didn't see."""
@@ -213,7 +213,7 @@ class Trainer:
             rounds, _ = boost(learner, settings, Monitor(learner, settings, None))
         except ValueError:  # no better than chance, or too few rows for a foreign learner
             return None
-        scale, _ = _fit_scale(held, self._assemble(learner, rounds), learner.rule)
+        scale, _ = fit_scale(held, self._assemble(learner, rounds), learner.rule)
         return scale * _total_alpha(rounds)
 
 
@@ -223,23 +223,3 @@ def _total_alpha(rounds: Sequence[Round]) -> float:
 
 def _unwatched(settings: Settings, n_rounds: int) -> Settings:
     return replace(settings, n_estimators=n_rounds, verbose=False, callback=None, target_error=None)
-
-
-def _note_totals(part: Part, ensemble: Any, total_weight: float, n_jobs: int) -> None:
-    present: Any = slice(None) if part.weight is None else part.present()
-    matrix = part.matrix
-    if (
-        isinstance(matrix, np.ndarray)
-        and part.weight is not None
-        and 2 * len(present) < len(matrix)
-    ):
-        part.notes["totals"] = ensemble.totals(matrix[present], n_jobs)
-    else:
-        part.notes["totals"] = ensemble.totals(matrix, n_jobs)[present]
-    note_labels(part, present, total_weight)
-
-
-def _fit_scale(counted: Counted, ensemble: Any, rule: Rule) -> tuple[float, float]:
-    rows, own = counted.rows, rule.log_odds_scale
-    rows.each(_note_totals, ensemble, rows.size()[1], rows.n_threads)
-    return best_scale(rows, counted.n_repeats, own, own / max(1, rule.learning_rate))

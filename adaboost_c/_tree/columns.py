@@ -1,6 +1,7 @@
 """Laying features out for the kernels."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,12 +63,10 @@ def build_columns(
     )
     columns = Columns(matrix, source, n_categories, bins, codes, extents)
     bin_rows, step = _kernels.binning.bin_rows, max(4096, CHUNK_CELLS // len(n_categories))
+    workers = team if codes.size >= 2**17 else Team(1)
     for start in range(0, len(source), step):
         stop = min(start + step, len(source))
-        if codes.size < 2**17:
-            bin_rows(columns, start, stop, 0, 1)
-        else:
-            team.run(lambda part: bin_rows(columns, start, stop, part, team.size))  # noqa: B023
+        workers.run(partial(bin_rows, columns, start, stop, parts=workers.size))
     return columns
 
 

@@ -1,5 +1,6 @@
 """The rows that one process holds."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class Part:
         n_rows = int(self.group_start[-1])
         self.source = groups.argsort(kind="stable")[:n_rows].astype(np.int32)
         step, bounds = max(STRIPE_ROWS, -(-n_rows // MOST_STRIPES)), self.group_start.tolist()
-        stripes = [row for ends in zip(bounds, bounds[1:]) for row in range(*ends, step)]  # noqa: B905, RUF007
+        stripes = [row for ends in pairwise(bounds) for row in range(*ends, step)]
         self.layout = RowLayout(
             channel_of,
             int(channel_of.max()) + 1,

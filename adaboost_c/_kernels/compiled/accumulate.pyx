@@ -133,31 +133,43 @@ cdef inline void add_slice(
             cell[0] += held[0][0]
 
 
+cdef inline void add_wide_row(
+    const double *values, double *pending, Py_ssize_t width, uint64_t word, int lanes
+) noexcept nogil:
+    cdef Py_ssize_t j = 0
+    while j + 16 <= width:
+        add_slice(values + j, pending + j, width, word, 16, lanes)
+        j += 16
+    if width & 8:
+        add_slice(values + j, pending + j, width, word, 8, lanes)
+    if width & 4:
+        add_slice(values + (width & ~7), pending + (width & ~7), width, word, 4, lanes)
+    if width & 2:
+        add_slice(values + (width & ~3), pending + (width & ~3), width, word, 2, lanes)
+    if width & 1:
+        add_slice(values + width - 1, pending + width - 1, width, word, 1, lanes)
+
+
 cdef inline void add_wide_rows(const Addition *a, Py_ssize_t width, int lanes) noexcept nogil:
     cdef const uint8_t *codes = block_codes(a)
     cdef const int32_t *members = a.members
-    cdef Py_ssize_t last = a.count - 1, row = members[0], next_row = members[min(1, last)], i, j
+    cdef Py_ssize_t last = a.count - 1, row = members[0], next_row = members[min(1, last)], i
     cdef uint64_t word, next_word = row_codes(codes, row)
-    cdef const double *values
-    cdef const double *all_values = a.values
+    cdef const double *values = a.values
     cdef double *pending = a.pending
     cdef bint packed = a.packed
+    if width == 2 and not packed and members[last] - row == last:  # a whole stripe
+        for i in range(row, row + last):
+            word, next_word = next_word, row_codes(codes, i + 1)
+            add_wide_row(values + i * width, pending, width, word, lanes)
+        add_wide_row(values + (row + last) * width, pending, width, next_word, lanes)
+        return
     for i in range(last + 1):
         word, next_word = next_word, row_codes(codes, next_row)
-        values = all_values + (i if packed else row) * width
-        row, next_row, j = next_row, members[min(i + 2, last)], 0
+        values = a.values + (i if packed else row) * width
+        row, next_row = next_row, members[min(i + 2, last)]
         prefetch(codes + <Py_ssize_t>members[min(i + AHEAD, last)] * LANES)
-        while j + 16 <= width:
-            add_slice(values + j, pending + j, width, word, 16, lanes)
-            j += 16
-        if width & 8:
-            add_slice(values + j, pending + j, width, word, 8, lanes)
-        if width & 4:
-            add_slice(values + (width & ~7), pending + (width & ~7), width, word, 4, lanes)
-        if width & 2:
-            add_slice(values + (width & ~3), pending + (width & ~3), width, word, 2, lanes)
-        if width & 1:
-            add_slice(values + width - 1, pending + width - 1, width, word, 1, lanes)
+        add_wide_row(values, pending, width, word, lanes)
 
 
 cdef inline void add_vectors "ada_add_vectors"(void *addition) noexcept nogil:

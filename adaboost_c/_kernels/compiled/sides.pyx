@@ -51,7 +51,7 @@ cdef inline int code_at(const Data *data, int feature, double value) noexcept no
 cdef void fill_sides(
     const Data *data, const Node *node, const uint32_t *bits, bint measure, uint16_t *sides
 ) noexcept nogil:
-    cdef int feature = node.feature, code, split
+    cdef int feature = node.feature, code, split, at_edge
     cdef const double *extent
     if data.n_categories[feature]:
         for code in range(data.n_categories[feature]):
@@ -60,7 +60,9 @@ cdef void fill_sides(
         split = code_at(data, feature, node.threshold)
         for code in range(data.n_codes):
             sides[code] = LEFT if code < split else RIGHT
-        for code in range(split, min(split + 2, data.n_codes)):
+        # The next bin has the value above the threshold only if that is at this bin's edge.
+        at_edge = node.threshold >= extent_of(data, feature, split)[1]
+        for code in range(split, min(split + 1 + at_edge, data.n_codes)):
             extent = extent_of(data, feature, code)
             if extent[0] < extent[1] and measure or extent[0] <= node.threshold < extent[1]:
                 sides[code] = LOOK
