@@ -1,6 +1,6 @@
 """Trying every threshold along a run of sorted rows."""
 
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .contest cimport (
@@ -21,10 +21,12 @@ from .state cimport (
     LANES,
     Data,
     Rows,
+    bits_of,
     channels_of,
     codes_of,
     cut_of,
     dense_value,
+    from_bits,
     reserve,
     span_of,
     sparse_value,
@@ -34,10 +36,6 @@ cdef enum:
     CHUNK = 16  # rows that are bounded together before any is tried alone
     MOST_CHUNKS = 1024
     SHORT = 48
-
-# Picks one of two classes without a branch.
-cdef double ONE_HOT[3]
-ONE_HOT[:] = [0, 1, 0]
 
 
 cdef inline double position_of(const Data *data, int feature, Py_ssize_t row) noexcept nogil:
@@ -68,14 +66,15 @@ cdef inline void add_rows(
     cdef const uint16_t *group = all_rows.group
     cdef Py_ssize_t second = all_rows.second_group, width = all_rows.width, i, j, row
     cdef Py_ssize_t planes[4]
-    cdef double a = 0, b = 0, value
+    cdef double a = 0, b = 0, value, in_second
     cdef int k
     if second >= 0 and t.n_channels == 2:
         for i in range(count):
             row = rows[i] & ROW
             value = values[row]
-            a += value * ONE_HOT[row < second]
-            b += value * ONE_HOT[(row < second) + 1]
+            in_second = from_bits(bits_of(value) & (0 - <uint64_t>(row >= second)))
+            a += value - in_second
+            b += in_second
         sums[0] += a
         sums[1] += b
     elif width == 1:
