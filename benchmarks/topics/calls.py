@@ -77,7 +77,7 @@ def interfaces():
             calls = each(
                 models, lambda model, X=X: model.predict(X), ("ours", "LightGBM", "XGBoost")
             )
-            yield race(f"{form}, {rows:,} rows", calls)
+            yield race(f"{form}, {rows:,} rows" if rows > 1 else f"{form}, one row", calls)
 
 
 @benchmark("Other calls, 100 trees of depth 3")
