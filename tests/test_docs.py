@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import sys
 from pathlib import Path
 
 import pytest
@@ -29,6 +30,8 @@ def test_examples_run(compiled, page, tmp_path, monkeypatch):
         if needs in source:
             pytest.importorskip(package)
     exec(compile(source, str(page), "exec"), {"__name__": "__main__"})
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

@@ -34,6 +34,8 @@ ROWS_PER_LEAF = 20
 LOSS_PER_LEAF = 0.05
 #: The twin's share of the rounds, like its share of the rows. It then costs less than the fit.
 TWIN_ROUNDS = 0.8
+#: Being weaker, a twin is less sure than the fit may be. This factor was chosen on ten real sets.
+TWIN_SHORTFALL = 1.06
 
 
 @dataclass(frozen=True)
@@ -213,8 +215,10 @@ class Trainer:
             rounds, _ = boost(learner, settings, Monitor(learner, settings, None))
         except ValueError:  # no better than chance, or too few rows for a foreign learner
             return None
+        # Smoothing by the held-out rows' number alone would leave small fits underconfident.
+        held = held._replace(n_repeats=training.n_repeats + held.n_repeats)
         scale, _ = fit_scale(held, self._assemble(learner, rounds), learner.rule)
-        return scale * _total_alpha(rounds)
+        return TWIN_SHORTFALL * scale * _total_alpha(rounds)
 
 
 def _total_alpha(rounds: Sequence[Round]) -> float:

@@ -1,9 +1,12 @@
+import itertools
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from adaboost_c import AdaBoostClassifier
 
-from ..tables import assert_same_trees, blobs
+from ..tables import assert_same_trees, blobs, real
 
 ALGORITHMS = ["SAMME", "SAMME.R", "gentle", "logit", "MH"]
 
@@ -79,3 +82,25 @@ def test_class_weights_shift_the_population(backend):
     X, y = np.repeat([[0], [1]], 1000, axis=0), np.arange(2000) % 1000 < np.repeat([50, 250], 1000)
     model = AdaBoostClassifier(class_weight={False: 1, True: 6}).fit(X, y)
     np.testing.assert_allclose(model.predict_proba([[0], [1]])[:, 1], [0.24, 2 / 3], atol=2e-3)
+
+
+REAL_SETS = "segmentation splice spambase satimage pendigits letter adult bank_marketing skin"
+
+
+def test_real_sets_are_near_the_best_scale_and_never_behind_scikit_learn(compiled):
+    ratios = []
+    for name in ["sonar", "german_credit", *REAL_SETS.split()]:
+        X, y, X_test, y_test = real(name)
+        for depth, rounds in itertools.product((1, 3, 8), (50, 200)):
+            model = AdaBoostClassifier(max_depth=depth, n_estimators=rounds).fit(X, y)
+            codes = np.searchsorted(model.classes_, y_test)
+            found = log_loss(model.predict_proba(X_test), codes)
+            ratios.append(found / least_log_loss(model, X_test, codes))
+            if len(y) + len(y_test) > 1000:
+                link = model.model_.link
+                theirs = replace(link, scale=1 / link.divisor / (model.n_classes_ - 1))
+                assert found <= log_loss(
+                    model.model_.with_link(theirs).predict_proba(X_test), codes
+                )
+                assert ratios[-1] < 1.25, (name, depth, rounds)
+    assert np.median(ratios) < 1.03
