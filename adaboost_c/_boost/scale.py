@@ -39,13 +39,13 @@ def cases(part: Part) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[n
 
 def _log_loss(part: Part, scale: float, smoothing: float, n_threads: int) -> NDArray[np.float64]:
     """Summed over fixed chunks, so that the number of threads changes no bit."""
-    arrays, log_loss = cases(part), _kernels.logistic.log_loss
-    sums = np.zeros((len(arrays[0]) // CHUNK + 1, 3))
+    (totals, labels, weights), log_loss = cases(part), _kernels.logistic.log_loss
+    sums = np.zeros((len(totals) // CHUNK + 1, 3))
 
     def measure(first: int) -> None:
         for chunk in range(first, len(sums), team.size):
-            totals, labels, weights = (a[chunk * CHUNK : (chunk + 1) * CHUNK] for a in arrays)
-            sums[chunk] = log_loss(totals, labels, weights, scale, smoothing)
+            rows = slice(chunk * CHUNK, (chunk + 1) * CHUNK)
+            sums[chunk] = log_loss(totals[rows], labels[rows], weights[rows], scale, smoothing)
 
     with Team(min(n_threads, len(sums))) as team:
         team.run(measure)
