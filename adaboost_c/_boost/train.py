@@ -32,7 +32,7 @@ from .twin import split_by_value
 ROWS_PER_LEAF = 20
 #: Unless the fit all but separates them, and leaves less log loss than this for each leaf.
 LOSS_PER_LEAF = 0.05
-#: The twin's share of the rounds, like its share of the rows. It then costs less than the fit.
+#: The twin's share of the rounds, like its share of the rows. That keeps its cost down.
 TWIN_ROUNDS = 0.8
 #: Being weaker, a twin is less sure than the fit may be. This factor was chosen on ten real sets.
 TWIN_SHORTFALL = 1.06
