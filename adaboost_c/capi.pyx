@@ -19,9 +19,11 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t
 from libc.string cimport memcpy, strcmp, strcpy
 
 from ._kernels.compiled cimport stump as stumps
-from ._kernels.compiled.layout cimport Plan
+from ._kernels.compiled.arrays cimport Rows
 from ._kernels.compiled.link cimport LABELS, MEDIAN, TOTALS, Link, answers_per_row
-from ._kernels.compiled.predict cimport Predictor, Rows, predict_rows
+from ._kernels.compiled.plan cimport Plan
+from ._kernels.compiled.predict cimport Predictor
+from ._kernels.compiled.totals cimport predict_rows
 
 cdef extern from "Python.h" nogil:
     bint Py_IsInitialized()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from .._boost.dataset import Dataset
 from .._data.features import Survey, build_schema, merge_surveys, survey_features
 from .._data.schema import Schema
-from .._data.targets import _read_numbers, encode_labels, read_labels, read_weights
+from .._data.targets import encode_labels, read_labels, read_numbers, read_weights
 from .._estimators.reading import check_same_columns, encode_target
 from .._tree.part import Part
 from .blocks import Block, is_number
@@ -67,7 +67,7 @@ def _read_weights(block: Block) -> tuple[float, bool]:
     if weight is None:
         return n_rows, True
     weight = np.full(n_rows, weight) if is_number(weight) else weight
-    block.weight = weight = _read_numbers(weight, n_rows, "sample_weight")
+    block.weight = weight = read_numbers(weight, n_rows, "sample_weight")
     if weight.any():  # one block, unlike the whole, may have no weight at all
         read_weights(weight, n_rows)
     return float(weight.sum()), bool((weight == np.floor(weight)).all())

@@ -1,5 +1,6 @@
 """A column as its distinct values, so that Python looks at each of them only once."""
 
+import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,9 +39,9 @@ def code_array(array: NDArray[Any], where: str) -> Coded:
         return Coded(codes, array[firsts])
     # Text is mostly a few objects that many rows point to, and addresses hash faster than text.
     if array.dtype.kind == "O" and (found := _hash_bytes(np.frombuffer(array.tobytes(), np.intp))):
-        codes, levels, _ = _code_objects(array[found[1]], where)
+        codes, levels, _ = code_items(array[found[1]].tolist(), where)
         return Coded(codes.take(found[0]), levels)
-    return _code_objects(array, where)
+    return code_items(array.tolist(), where)
 
 
 def find_distinct(array: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -64,13 +65,12 @@ def _hash_bytes(array: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int3
     return None if count < 0 else (codes, firsts[:count])
 
 
-def _code_objects(array: NDArray[Any], where: str) -> Coded:
-    items = array.tolist()
+def code_items(items: list[Any], where: str) -> Coded:
     try:
-        index = {item: code for code, item in enumerate(dict.fromkeys(items))}
+        index = dict(zip(dict.fromkeys(items), itertools.count()))
     except TypeError:
         items = [item if _is_hashable(item) else read_cell(item, where)[1] for item in items]
-        return _code_objects(np.fromiter(items, object, len(items)), where)
+        return code_items(items, where)
     codes = np.fromiter(map(index.__getitem__, items), np.int32, len(items))
     return Coded(codes, np.fromiter(index, object, len(index)))
 

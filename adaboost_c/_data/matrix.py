@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 FLOAT64, FLOAT32 = _FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 #: NumPy's dtype kinds for booleans, integers and floats.
 REAL_KINDS = "biuf"
+#: Up to this many rows, the calls for each column cost more than its values do.
+SMALL_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +49,10 @@ def fits_float32(array: NDArray[Any]) -> bool:
 
 def as_floats(array: NDArray[Any]) -> NDArray[Any]:
     """A real array in a form that kernels read, copied only if it isn't in one."""
-    return np.require(array, FLOAT32 if fits_float32(array) else FLOAT64, "A")
+    return array if is_ready(array) else array.astype(FLOAT32 if fits_float32(array) else FLOAT64)
 
 
-def stack_columns(columns: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    """Real columns side by side, in Fortran order."""
-    rows = len(columns[0])
-    # For a few rows, finding out costs more than float32 saves.
-    narrow = rows > 1000 and all(map(fits_float32, columns))
-    matrix = np.empty((rows, len(columns)), FLOAT32 if narrow else FLOAT64, order="F")
-    for position, values in enumerate(columns):
-        matrix[:, position] = values
-    return matrix
+def stack_columns(columns: Sequence[Any]) -> NDArray[Any]:
+    """Real arrays side by side, in Fortran order."""
+    narrow = len(columns[0]) > SMALL_ROWS and all(map(fits_float32, columns))
+    return np.array(columns, FLOAT32 if narrow else FLOAT64).T

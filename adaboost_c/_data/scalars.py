@@ -72,10 +72,11 @@ def _read_rare_cell(value: Any, where: str) -> tuple[CellKind, Cell]:
     if isinstance(value, Complex) and not hasattr(value, "denominator"):
         refuse_dtype(np.dtype(complex), where)
     if isinstance(value, Number):
-        number = float(value)  # type: ignore[arg-type]
+        exact: Any = value
+        number = float(exact)
         # A whole Decimal may be an identifier with more digits than a float holds.
-        whole = number.is_integer() and value == int(value)  # type: ignore[call-overload]
-        return read_cell(int(value) if whole else number, where)  # type: ignore[call-overload]
+        whole = number.is_integer() and exact == int(exact)
+        return read_cell(int(exact) if whole else number, where)
     if (uuid := sys.modules.get("uuid")) and isinstance(value, uuid.UUID):
         return "text", str(value)
     if (ma := sys.modules.get("numpy.ma")) and value is ma.masked:

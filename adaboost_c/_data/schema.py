@@ -1,19 +1,23 @@
 """What a model knows of its columns, and how it turns new data into what its trees test."""
 
 import math
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat, starmap
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
+from .coded import FEW_ROWS
 from .columns import Column
-from .frames import is_instance
 from .limits import MAX_CATEGORIES, MAX_FEATURES, MAX_ROWS, check_shape
 from .matrix import FLOAT32, Matrix, is_ready, stack_columns
 from .names import find_columns
+from .row import order_row
 from .scalars import Cell, read_cell, show, to_float
 from .sparse import is_sparse, read_sparse
 from .tables import describe, open_table
@@ -64,18 +68,32 @@ class Schema:
     @cached_property
     def n_categories(self) -> NDArray[np.int32]:
         counts = np.zeros(self.n_features, np.int32)
-        for position, codes in self._codes.items():
-            counts[position] = len(codes)
+        for position, special in self.special.items():
+            counts[position] = len(special) if isinstance(special, tuple) else 0
         counts.flags.writeable = False
         return counts
 
     @cached_property
     def _codes(self) -> dict[int, dict[Cell, float]]:
         return {
-            position: {category: float(code) for code, category in enumerate(special)}
+            position: dict(zip(special, map(float, range(len(special))), strict=True))
             for position, special in self.special.items()
             if isinstance(special, tuple)
         }
+
+    @cached_property
+    def plain_codes(self) -> tuple[dict[Cell, float] | None, ...] | None:
+        """For each feature None if it is numbers, else its codes, with "" if it takes text.
+
+        None if all features are numbers.
+        """
+        if not self.special:
+            return None
+        tables: list[dict[Cell, float] | None] = [None] * self.n_features
+        for position, accepted in self._accepted.items():
+            blank: dict[Cell, float] = {"": np.nan} if "text" in accepted else {}
+            tables[position] = self._codes.get(position, {}) | blank
+        return tuple(tables)
 
     @cached_property
     def _accepted(self) -> dict[int, Sequence[str]]:
@@ -85,7 +103,7 @@ class Schema:
             if isinstance(special, str):
                 accepted[position] = [special]
             else:
-                held = {"text" if isinstance(category, str) else "number" for category in special}
+                held = {"text" if issubclass(t, str) else "number" for t in set(map(type, special))}
                 both = {"number", "text"}
                 accepted[position] = sorted(both if position in self.mixed else held or _PLURALS)
         return accepted
@@ -96,6 +114,8 @@ class Schema:
             rows, features = X.shape
             if features == self.n_features and rows <= MAX_ROWS:
                 return X
+        if type(X) is list and (matrix := self._encode_plain(X)) is not None:
+            return matrix
         if is_sparse(X):
             check_shape(X.shape, min_rows=0)
             self._check_width(X.shape[1], owner)
@@ -113,12 +133,25 @@ class Schema:
             self._check_width(table.shape[1], owner)
         if not self.special and (matrix := table.as_matrix(sources)) is not None:
             return matrix
+        # A frame takes longer to hand out its columns than a few rows take to read.
+        few = table.shape[0] <= FEW_ROWS and len(self._codes) == len(self.special)
+        if few and (matrix := self._encode_plain(table.as_rows(sources))) is not None:
+            return matrix
         return self.assemble(
             [
                 table.column(source, describe(self.names, position), position in self._codes)
                 for position, source in enumerate(sources or range(self.n_features))
             ]
         )
+
+    def _encode_plain(self, rows: Sequence[Any]) -> NDArray[Any] | None:
+        """Lists, tuples or dicts that hold only numbers, text and None, where these belong."""
+        if _kernels.backend != "compiled":  # in Python, going by column is the quicker way
+            return None
+        if not rows or type(rows[0]) not in (list, tuple, dict) or len(rows[0]) < self.n_features:
+            return None
+        matrix = np.empty((len(rows), self.n_features))
+        return matrix if _kernels.items.read_rows(rows, self, matrix) else None
 
     def assemble(self, columns: Sequence[Column]) -> NDArray[Any]:
         """Encode one column per feature."""
@@ -138,29 +171,19 @@ class Schema:
             return column.values()
         if column.levels is None:
             return np.full(len(column.data), np.nan, FLOAT32)
-        by_level = np.array([codes.get(level, np.nan) for level in column.levels], FLOAT32)
-        return by_level.take(column.data)
+        by_level = map(codes.get, column.levels, repeat(np.nan))
+        return np.fromiter(by_level, FLOAT32, len(column.levels)).take(column.data)
 
     def encode_row(self, row: Any) -> list[float]:
         """Read one row: a dict or pandas Series by name, or a sequence or array by position."""
-        values = self._order_row(row)
-        special = self.special
-        for position, value in enumerate(values):
-            if position not in special:
-                if type(value) is float:
-                    continue
-                if type(value) is int and -(2**53) < value < 2**53:
-                    values[position] = float(value)
-                    continue
-            elif type(value) is str and position in self._codes:
-                code = self._codes[position].get(value)
-                if code is not None:
-                    values[position] = code
-                    continue
-            values[position] = self._encode_cell(position, value)
-        return values
+        return list(starmap(self.encode_cell, enumerate(self.order_row(row))))
 
-    def _encode_cell(self, position: int, value: Any) -> float:
+    def order_row(self, row: Any) -> list[Any]:
+        return order_row(row, self.names, self.n_features)
+
+    def encode_cell(self, position: int, value: Any) -> float:
+        if type(value) is float and position not in self.special:
+            return value
         if value is None:
             return np.nan
         kind, cell = read_cell(value, describe(self.names, position))
@@ -168,45 +191,6 @@ class Schema:
             raise self._wrong_kind(position, kind, value)
         codes = self._codes.get(position)
         return to_float(cell) if codes is None else codes.get(cell, np.nan)
-
-    def _order_row(self, row: Any) -> list[Any]:
-        """A new list of the row's values, one per feature."""
-        if type(row) is list or type(row) is tuple:
-            values = list(row)
-        elif isinstance(row, dict | Mapping):
-            return self._pick_by_name(row)
-        elif isinstance(row, np.ndarray):
-            if row.ndim != 1:
-                raise ValueError(f"A row must be 1-D, but has shape {row.shape}. Use predict.")
-            values = list(row) if row.dtype.kind in "mM" else row.tolist()
-        elif is_instance(row, "pandas", "Series"):
-            values = row.tolist()
-            if sources := find_columns(self.names, row.index.tolist()):
-                return [values[source] for source in sources]
-        elif self.names and set(self.names) <= set(getattr(row, "_fields", ())):
-            return self._pick_by_name(row._asdict())
-        elif isinstance(row, Sequence) and not isinstance(row, str | bytes | bytearray):
-            values = list(row)
-        else:
-            raise TypeError(f"A row is a list, tuple, 1-D array or dict, not {type(row).__name__}.")
-        if len(values) != self.n_features:
-            raise ValueError(
-                f"The row has {len(values)} features, but the model is expecting {self.n_features}."
-            )
-        return values
-
-    def _pick_by_name(self, row: Mapping[Any, Any]) -> list[Any]:
-        if self.names is None:
-            raise ValueError("The model was trained without feature names: pass a list or array.")
-        # A defaultdict would make up an absent value, and keep it.
-        plain = row if type(row) is dict else dict(row)
-        try:
-            return [plain[name] for name in self.names]
-        except KeyError:
-            plain = {str(key): value for key, value in row.items()}
-        if absent := [name for name in self.names if name not in plain]:
-            raise ValueError(f"The row lacks {show(absent)}. Pass None for a missing value.")
-        return [plain[name] for name in self.names]
 
     def _check_width(self, width: int, owner: str) -> None:
         if width != self.n_features:
@@ -265,16 +249,19 @@ class Schema:
 def _check_categories(column: dict[str, Any]) -> tuple[Category, ...]:
     categories: Any = column.get("categories")
     _require(
-        _is_distinct_list(categories, {str, bool, int, float})
+        _is_distinct_list(categories, {str, bool, int, float}, barred={"", math.inf, -math.inf})
         and len(categories) <= MAX_CATEGORIES
-        and all(math.isfinite(c) if type(c) is float else c != "" for c in categories),
+        and all(map(operator.eq, categories, categories)),  # no NaN
         f"bad categories in column {column['position']}",
     )
     return tuple(categories)
 
 
-def _is_distinct_list(items: Any, types: set[type]) -> bool:
-    return type(items) is list and set(map(type, items)) <= types and len(set(items)) == len(items)
+def _is_distinct_list(items: Any, types: set[type], barred: Iterable[Any] = ()) -> bool:
+    if type(items) is not list or not types.issuperset(map(type, items)):
+        return False
+    distinct = set(items)
+    return len(distinct) == len(items) and distinct.isdisjoint(barred)
 
 
 def _require(holds: bool, problem: str) -> None:

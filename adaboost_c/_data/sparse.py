@@ -18,21 +18,48 @@ def read_sparse(X: Any, by_column: bool) -> SparseMatrix:
     """Read a 2-D X. Repeated entries add up, as in ``X.toarray()``."""
     if X.dtype.kind not in REAL_KINDS:
         refuse_dtype(X.dtype, "X")
+    layout = "csc" if by_column else "csr"
+    wanted = X.asformat(layout) if _is_canonical(X) else _repaired(X, layout)
+    return SparseMatrix(
+        as_floats(np.ascontiguousarray(wanted.data)),
+        np.require(wanted.indices, np.int32, ["C", "A"]),
+        np.array(wanted.indptr, np.int64),
+        (int(X.shape[0]), int(X.shape[1])),
+        by_column,
+    )
+
+
+def _is_canonical(X: Any) -> bool:
+    """Whether X is compressed, sound, and sorted without repeats. SciPy's checks are slower."""
+    if X.format not in ("csr", "csc"):
+        return False
+    n_lines, length = X.shape if X.format == "csr" else X.shape[::-1]
+    indices, indptr = X.indices, X.indptr
+    if not (
+        indices.dtype == indptr.dtype == np.int32
+        and indptr.shape == (n_lines + 1,)
+        and X.data.shape == indices.shape == (indptr[-1],)
+        and indptr[0] == 0
+        and not np.count_nonzero(indptr[1:] < indptr[:-1])
+    ):
+        return False
+    falls = np.empty(len(indices) + 1, bool)
+    np.less_equal(indices[1:], indices[:-1], out=falls[1:-1])
+    falls.put(indptr, False)
+    greatest = int(indices.view(np.uint32).max(initial=0))  # a negative index becomes a huge one
+    return greatest < min(length, 2**31) and not np.count_nonzero(falls)
+
+
+def _repaired(X: Any, layout: str) -> Any:
     try:
         checked = _checked_view(X)
     except ValueError as error:
         raise ValueError(f"X is a malformed sparse matrix: {error}") from error
-    wanted = checked.tocsc() if by_column else checked.tocsr()
+    wanted = checked.asformat(layout)
     if not wanted.has_canonical_format:
         wanted = wanted.copy() if wanted is checked else wanted
         wanted.sum_duplicates()
-    return SparseMatrix(
-        as_floats(np.ascontiguousarray(wanted.data)),
-        np.require(wanted.indices, np.int32, ["C", "A"]),
-        np.require(wanted.indptr, np.int64, ["C", "A"]),
-        (int(X.shape[0]), int(X.shape[1])),
-        by_column,
-    )
+    return wanted
 
 
 def _checked_view(X: Any) -> Any:

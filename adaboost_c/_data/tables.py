@@ -1,6 +1,9 @@
 """Every dense form of X behind one interface: named or unnamed columns."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -8,17 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from . import from_arrow, from_pandas, from_polars
 from .coded import Coded
 from .columns import Column, read_column
-from .frames import (
-    as_narwhals,
-    is_instance,
-    read_categorical,
-    read_narwhals,
-    read_pandas,
-    read_plain_numbers,
-)
-from .matrix import FLOAT32, REAL_KINDS, as_floats
+from .frames import as_native, is_instance
+from .matrix import REAL_KINDS, as_floats
 from .scalars import refuse_dtype, show
 
 
@@ -31,6 +28,8 @@ class Table(NamedTuple):
     #: The columns at some positions (None: all) as kernels read them, where they are plain numbers
     #: and that is quicker than one by one.
     as_matrix: Callable[[Sequence[int] | None], NDArray[Any] | None] = lambda _: None
+    #: Those columns as rows of Python objects, where that is quick for a few rows; else none.
+    as_rows: Callable[[Sequence[int] | None], Sequence[Any]] = lambda _: ()
 
     def column(self, position: int, where: str, categorical: bool) -> Column:
         return read_column(self.fetch(position, where, categorical), where, categorical)
@@ -47,12 +46,13 @@ def open_table(X: Any) -> Table:
         return _from_records(X) if X and isinstance(X[0], Mapping) else _from_rows(X)
     if isinstance(X, Mapping):
         return _from_mapping(X)
-    if is_instance(X, "pandas", "DataFrame"):
-        return _from_pandas(X)
-    frame = as_narwhals(X)
-    if frame is not None and len(frame.shape) == 2:
-        pandas_like = frame.implementation.is_pandas_like()
-        return _from_pandas(frame.to_pandas()) if pandas_like else _from_narwhals(frame)
+    frame = X if is_instance(X, "pandas", "DataFrame") else as_native(X)
+    if is_instance(frame, "pandas", "DataFrame"):
+        return _from_pandas(frame)
+    if is_instance(frame, "polars", "DataFrame"):
+        return _from_polars(frame)
+    if is_instance(frame, "pyarrow", "Table"):
+        return _from_arrow(frame)
     array = np.asarray(X)
     if array.ndim == 0:
         raise ValueError(f"X must be an array, a list of rows or a data frame, not {show(X)}.")
@@ -66,11 +66,16 @@ def read_vector(values: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
     if isinstance(values, list | tuple | range):
         return _list_to_array(values, where, exact)
     if is_instance(values, "pandas", "Series") or is_instance(values, "pandas", "Index"):
-        return read_pandas(values, where, exact)
+        return from_pandas.read_series(values, where, exact)
     if is_instance(values, "pandas", "Categorical"):
-        return read_categorical(values)
-    if (series := as_narwhals(values)) is not None:
-        return read_narwhals(series, where, exact)
+        return from_pandas.read_categorical(values)
+    series = as_native(values)
+    if is_instance(series, "pandas", "Series"):
+        return from_pandas.read_series(series, where, exact)
+    if is_instance(series, "polars", "Series"):
+        return from_polars.read_series(series, where, exact)
+    if is_instance(series, "pyarrow", "ChunkedArray"):
+        return from_arrow.read_series(series, where, exact)
     return np.asarray(values)
 
 
@@ -166,30 +171,27 @@ def _from_records(records: Sequence[Any]) -> Table:
 def _from_pandas(frame: Any) -> Table:
     labels = frame.columns.tolist()
 
-    def as_matrix(positions: Sequence[int] | None) -> NDArray[Any] | None:
-        chosen = frame if positions is None else frame.iloc[:, positions]
-        dtypes = set(chosen.dtypes.tolist())
-        if not all(isinstance(dtype, np.dtype) and dtype.kind in REAL_KINDS for dtype in dtypes):
-            return None
-        return as_floats(chosen.to_numpy(np.result_type(FLOAT32, *dtypes)))
-
     def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
         label = labels[position]
         # By name takes half the time.
         by_name = type(label) is str and frame.columns.is_unique
-        return read_pandas(frame[label] if by_name else frame.iloc[:, position], where, exact)
+        series = frame[label] if by_name else frame.iloc[:, position]
+        return from_pandas.read_series(series, where, exact)
 
-    return Table(frame.shape, labels, fetch, as_matrix)
+    whole = partial(from_pandas.read_numbers, frame), partial(from_pandas.read_rows, frame)
+    return Table(frame.shape, labels, fetch, *whole)
 
 
-def _from_narwhals(frame: Any) -> Table:
-    labels = frame.columns
-
-    def as_matrix(positions: Sequence[int] | None) -> NDArray[Any] | None:
-        names = None if positions is None else [labels[position] for position in positions]
-        return read_plain_numbers(frame, names)
-
+def _from_polars(frame: Any) -> Table:
     def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
-        return read_narwhals(frame.get_column(labels[position]), where, exact)
+        return from_polars.read_series(frame.to_series(position), where, exact)
 
-    return Table(frame.shape, labels, fetch, as_matrix)
+    whole = partial(from_polars.read_numbers, frame), partial(from_polars.read_rows, frame)
+    return Table(frame.shape, frame.columns, fetch, *whole)
+
+
+def _from_arrow(table: Any) -> Table:
+    def fetch(position: int, where: str, exact: bool) -> NDArray[Any] | Coded:
+        return from_arrow.read_series(table.column(position), where, exact)
+
+    return Table(table.shape, table.schema.names, fetch, partial(from_arrow.read_numbers, table))

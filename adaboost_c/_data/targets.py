@@ -60,7 +60,7 @@ def encode_labels(y: Any, classes: NDArray[Any], n_rows: int) -> NDArray[np.int3
 
 def read_values(y: Any, n_rows: int) -> NDArray[np.float64]:
     """A regression target as a new array of finite values."""
-    return _read_numbers(y, n_rows, "y")
+    return read_numbers(y, n_rows, "y")
 
 
 def read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
@@ -69,7 +69,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
         return None
     if isinstance(sample_weight, Real) or getattr(sample_weight, "shape", None) == ():
         sample_weight = np.full(n_rows, sample_weight)
-    weights = _read_numbers(sample_weight, n_rows, "sample_weight")
+    weights = read_numbers(sample_weight, n_rows, "sample_weight")
     if negative := np.count_nonzero(weights < 0):
         raise ValueError(f"sample_weight is negative in {_count(negative, n_rows)}.")
     with np.errstate(over="ignore"):
@@ -165,7 +165,7 @@ def _check_target_shape(shape: tuple[int, ...], n_rows: int, name: str) -> None:
         )
 
 
-def _read_numbers(y: Any, n_rows: int, name: str) -> NDArray[np.float64]:
+def read_numbers(y: Any, n_rows: int, name: str) -> NDArray[np.float64]:
     column = read_column(_read_target(y, n_rows, name, exact=False), name)
     if column.kind in ("text", "mixed"):
         hint = " To predict labels, use AdaBoostClassifier." if name == "y" else ""

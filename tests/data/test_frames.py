@@ -2,6 +2,7 @@
 
 import datetime as dt
 from decimal import Decimal
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ pa = pytest.importorskip("pyarrow")
 pytestmark = pytest.mark.filterwarnings("error")
 
 #: Short columns are read cell by cell, and long ones are hashed.
-either_length = pytest.mark.parametrize("copies", [1, 300])
+either_length = pytest.mark.parametrize("copies", [1, 600])
 
 
 def pandas(dtype):
@@ -121,6 +122,28 @@ def test_large_identifiers_with_gaps_stay_apart(build, copies):
     matrix, schema = read_features(build([2**60 + 1, None, 2**60] * copies), ["x"])
     assert schema.categories == ((2**60, 2**60 + 1),)
     assert_array_equal(matrix[:, 0], [1, nan, 0] * copies)
+
+
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("dtype", ["Int64", pd.CategoricalDtype([2**60, 2**60 + 1])])
+def test_large_identifiers_stay_apart_in_a_few_rows(dtype, width):
+    column = pd.Series(np.array([2**60 + 1, None, 2**60], object), dtype=dtype)
+    schema = Schema(width, None, dict.fromkeys(range(width), (2**60, 2**60 + 1)))
+    matrix = schema.encode(pd.DataFrame(dict.fromkeys(range(width), column)))
+    assert_array_equal(matrix.T, [[1, nan, 0]] * width)
+
+
+@pytest.mark.parametrize("copies", [1, 600])
+@pytest.mark.parametrize("library", [pl.from_arrow, pa.table, pa.Table.to_pandas])
+def test_any_two_real_dtypes_keep_their_values_side_by_side(library, copies):
+    greatest = {"?": True, "i1": -128, "u2": 65_535, "i4": 2**24 + 1, "i8": -(2**40) - 1}
+    greatest |= {"u8": 2**63 + 2**11, "f4": 2.0**-30, "f8": 0.1}
+    for pair in combinations_with_replacement(greatest, 2):
+        for gap in (None, np.array([False, True] * copies)):
+            columns = [pa.array(np.full(2 * copies, greatest[t], t), mask=gap) for t in pair]
+            row = [float(greatest[dtype]) for dtype in pair]
+            matrix = Schema.numeric(2).encode(library(pa.table(columns, ["a", "b"])))
+            assert_array_equal(matrix, [row, row if gap is None else [nan, nan]] * copies)
 
 
 @either_length

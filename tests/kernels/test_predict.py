@@ -82,6 +82,13 @@ def test_each_depth_of_the_threshold_search(each_kernel_set, thresholds):
         assert_array_equal(model.totals(X), expected, kernels)
 
 
+@pytest.mark.parametrize("width", [8192, 8193])
+def test_wide_sparse_rows_are_spread_in_blocks_or_searched(compiled, width):
+    model = random_model(0, trees=2, leaves=257, counts=(0,) * width)
+    X = np.random.default_rng(0).normal(size=(20, width)).round()
+    assert_array_equal(model.totals(as_sparse(X)), reference_totals(model, X))
+
+
 def test_leaves_of_some_rows_and_trees(backend):
     model = random_model(0, leaves=(1, 12), counts=MIXED)
     X = random_rows(model, 400)

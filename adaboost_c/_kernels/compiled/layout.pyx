@@ -1,4 +1,4 @@
-"""Lays a checked forest out for predict.pyx.
+"""Lays a checked forest out for totals.pyx.
 
 Any forest can be walked from split to split. Where no tree has over 256 leaves, batches go faster:
 values become byte codes, vector instructions turn codes into leaf numbers, and the leaves of
@@ -9,6 +9,9 @@ import numpy as np
 
 from libc.math cimport INFINITY, nextafter, nextafterf
 from libc.stdint cimport int32_t, uint8_t, uint32_t
+
+from .arrays cimport hold
+from .plan cimport ADDITIVE, FEW_CUTS, SWEPT, WALKED, Quad, Split, code_of
 
 cdef enum:
     MAX_LEAVES = 256
@@ -44,9 +47,9 @@ cdef class Layout:
         plan.n_features, plan.n_trees = len(n_categories), len(forest.tree_weight)
         plan.n_outputs = forest.values.shape[1]
         plan.width = 1 if plan.n_outputs == 1 else (plan.n_outputs + 3) // 4 * 4
-        plan.n_categories = <const int32_t *> self.keep(n_categories)
-        plan.category_bits = <const uint32_t *> self.keep(forest.category_bits)
-        plan.values = <const double *> self.keep(forest.values)
+        plan.n_categories = <const int32_t *> hold(self.buffers, n_categories)
+        plan.category_bits = <const uint32_t *> hold(self.buffers, forest.category_bits)
+        plan.values = <const double *> hold(self.buffers, forest.values)
         if median:
             self.rank_votes(forest.values[:, 0], forest.tree_weight)
         self.link_splits(len(forest.values))
@@ -77,22 +80,17 @@ cdef class Layout:
         cdef char *start = buffer
         return start + (-<size_t> start & 31)
 
-    cdef const void *keep(self, array) except NULL:
-        cdef const uint8_t[::1] data = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-        self.buffers.append(data)
-        return &data[0] if data.shape[0] else <const uint8_t *> self.allocate(0, 0)
-
     cdef rank_votes(self, values, weights):
         by_rank, ranks = np.unique(values, return_inverse=True)
-        self.plan.values = <const double *> self.keep(ranks.astype(np.float64))
-        self.plan.by_rank = <const double *> self.keep(by_rank)
+        self.plan.values = <const double *> hold(self.buffers, ranks.astype(np.float64))
+        self.plan.by_rank = <const double *> hold(self.buffers, by_rank)
         self.plan.top_bit = (1 << (len(by_rank) - 1).bit_length()) >> 1
         self.plan.n_votes = (len(weights) + 7) // 8 * 8
         padded, total = np.zeros(self.plan.n_votes), weights.sum()
         # Doubled, as half of a tiny total may round to 0. With no weight the least vote wins.
         padded[: len(weights)] = 2 * weights if total else 1
         self.plan.half_weight = total or 1
-        self.plan.weights = <const double *> self.keep(padded)
+        self.plan.weights = <const double *> hold(self.buffers, padded)
 
     cdef link_splits(self, int32_t n_values):
         cdef Py_ssize_t node, tree, left, n_splits = 0

@@ -22,7 +22,7 @@ cdef struct Link:
 
 cdef class Rule:
     cdef Link link
-    cdef const uint8_t[::1] present
+    cdef bytes present
 
 
 cdef inline Py_ssize_t answers_per_row(const Link *link, int method) noexcept nogil:

@@ -1,11 +1,10 @@
 """From a row's totals to its decision values, probabilities and label."""
 
-import numpy as np
-
 from libc.math cimport INFINITY, fabs, nextafter
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
+from .arrays cimport bytes_of
 from .cpu cimport use_avx2
 
 cdef extern from "cpu.h" nogil:
@@ -191,26 +190,23 @@ cdef class Rule:
     """A checked ``Link`` for a model of ``n_outputs`` totals and ``n_classes`` classes."""
 
     def __init__(self, link, Py_ssize_t n_outputs, Py_ssize_t n_classes):
-        cdef Py_ssize_t position
-        cdef uint8_t[::1] present = np.ones(n_classes + 1, np.uint8)
-        present[n_classes] = 0  # so that a lone class has an absent second one
+        flags = bytearray(b"\1") * n_classes + b"\0"  # a lone class has an absent second one
         for position in link.absent:
-            present[position] = 0
-        self.present = present
+            flags[position] = 0
+        self.present = bytes(flags)
+        cdef const uint8_t *present = self.present
         self.link = Link(
             <Kind> <int> ("binary", "softmax", "multilabel", "median").index(link.kind),
-            link.divisor, link.scale, link.cut, n_outputs, n_classes, &present[0], -1,
+            link.divisor, link.scale, link.cut, n_outputs, n_classes, present, -1,
         )
         if self.link.kind == BINARY and present[0] != present[1]:
             self.link.only_class = present[1]
 
-    def apply(self, const double[:, ::1] totals, int method, out):
-        """Fill the contiguous ``out`` from ``totals`` of shape (rows, outputs)."""
-        cdef uint8_t[::1] answers = out.reshape(-1).view(np.uint8)
-        cdef Py_ssize_t n_rows = totals.shape[0]
-        if answers.shape[0] != 8 * n_rows * answers_per_row(&self.link, method):
-            raise ValueError("The output has the wrong size.")
-        if n_rows == 0:
-            return
+    def apply(self, totals, int method, out):
+        """Fill the contiguous ``out`` from contiguous ``totals`` of shape (rows, outputs)."""
+        cdef const Link *link = &self.link
+        cdef Py_ssize_t n_rows = len(totals)
+        cdef const double *sums = <double *> bytes_of(totals, 8 * n_rows * link.n_outputs, False)
+        cdef void *answers = bytes_of(out, 8 * n_rows * answers_per_row(link, method), True)
         with nogil:
-            apply_link(&self.link, &totals[0, 0], self.link.n_outputs, n_rows, method, &answers[0])
+            apply_link(link, sums, link.n_outputs, n_rows, method, answers)

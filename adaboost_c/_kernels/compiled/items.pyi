@@ -1,0 +1,7 @@
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def read_rows(rows: Sequence[Any], schema: Any, out: NDArray[np.float64]) -> bool: ...
