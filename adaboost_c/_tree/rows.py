@@ -115,7 +115,9 @@ class Rows(ABC):
     def settle(self, nodes: NDArray[Any]) -> None:
         """Move thresholds from where the search left them to where the model has them."""
         if self.is_exact:
-            nodes["threshold"] = threshold_between(nodes["lower"], nodes["upper"])
+            splits = np.flatnonzero(nodes["left"])
+            between = threshold_between(nodes["lower"][splits], nodes["upper"][splits])
+            nodes["threshold"][splits] = between
         else:
             nodes["threshold"] = nodes["upper"] = nodes["lower"]
 

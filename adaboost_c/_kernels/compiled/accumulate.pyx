@@ -8,7 +8,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch, use_avx2
-from .state cimport LANES, channels_of, has_wide_codes
+from .state cimport LANES, PY_BIG_ENDIAN, block_codes, channels_of, has_wide_codes, lane_start
 from .vectors cimport add_four, add_two
 
 cdef extern from *:
@@ -17,15 +17,10 @@ cdef extern from *:
     ADA_WIDEN(ada_add_vectors)
     """
     void add_vectors_avx2 "ada_add_vectors_avx2"(void *addition) noexcept nogil
-    int PY_BIG_ENDIAN
 
 cdef enum:
     AHEAD = 40  # rows between a prefetch and its use
     MOST_PENDING = 16384  # rounding grows with the number of terms in one sum
-
-
-cdef inline const uint8_t *block_codes(const Addition *a) noexcept nogil:
-    return a.data.codes + a.block * a.data.n_rows * LANES
 
 
 cdef inline Py_ssize_t plane_size(const Addition *a) noexcept nogil:
@@ -38,16 +33,11 @@ cdef inline uint64_t row_codes(const uint8_t *codes, Py_ssize_t row) noexcept no
     return word
 
 
-cdef inline size_t lane_start(uint64_t word, int lane) noexcept nogil:
-    """The first cell of the bin that this lane's code names."""
-    return (word >> 8 * (LANES - 1 - lane if PY_BIG_ENDIAN else lane) & 0xFF) * LANES
-
-
 cdef inline void add_lanes(
     const Addition *a, const double *values, Py_ssize_t step, bint packed, int lanes,
     double unit, bint whole, double *plane,
 ) noexcept nogil:
-    cdef const uint8_t *codes = block_codes(a)
+    cdef const uint8_t *codes = block_codes(a.data, a.block)
     cdef const int32_t *members = a.members
     cdef Py_ssize_t last = a.count - 1, row = members[0], next_row = members[min(1, last)], i
     cdef uint64_t word, next_word = row_codes(codes, row)
@@ -151,7 +141,7 @@ cdef inline void add_wide_row(
 
 
 cdef inline void add_wide_rows(const Addition *a, Py_ssize_t width, int lanes) noexcept nogil:
-    cdef const uint8_t *codes = block_codes(a)
+    cdef const uint8_t *codes = block_codes(a.data, a.block)
     cdef const int32_t *members = a.members
     cdef Py_ssize_t last = a.count - 1, row = members[0], next_row = members[min(1, last)], i
     cdef uint64_t word, next_word = row_codes(codes, row)

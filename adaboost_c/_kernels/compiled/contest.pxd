@@ -30,7 +30,7 @@ cdef struct Worker:
     double *straight_until  # per feature and code, if the target is a whole root of two classes
     double best[MOST_TARGETS]
     Buffer contenders, bits, bins
-    Buffer histograms, coarse, fine, entries, run, members, sums, categories, tallies
+    Buffer histograms, coarse, fine, entries, run, sums, categories, tallies
 
 
 cdef inline void free_worker(Worker *w) noexcept nogil:
@@ -42,7 +42,6 @@ cdef inline void free_worker(Worker *w) noexcept nogil:
     free(w.fine.data)
     free(w.entries.data)
     free(w.run.data)
-    free(w.members.data)
     free(w.sums.data)
     free(w.categories.data)
     free(w.tallies.data)

@@ -5,13 +5,13 @@ stay within the box that the bin's sums span, so a bound on that box is a bound 
 docs/architecture.md derives the bounds. Inner loops run along the splits, to be vectorised.
 """
 
-from libc.math cimport sqrt
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from .cpu cimport use_avx2
 from .elementary cimport log_of
-from .state cimport ENTROPY, ERROR, GINI, SIGN_ROOTS, SIGN_SQUARES, SQUARES
+from .state cimport ENTROPY, ERROR, GINI, SIGN_ROOTS, SIGN_SQUARES, SQUARES, bits_of, from_bits
 
 from ..buffers import MIXED, ROOT_SLOPE, ROOT_SMOOTHING, TOLERANCE, USEFUL
 
@@ -19,8 +19,10 @@ cdef extern from *:
     """
     #include "cpu.h"
     ADA_WIDEN(ada_evaluate)
+    ADA_WIDEN(ada_find_best)
     """
     void evaluate_avx2 "ada_evaluate_avx2"(void *sweep) noexcept nogil
+    void find_best_avx2 "ada_find_best_avx2"(void *sweep) noexcept nogil
 
 cdef enum:
     TILE = 192
@@ -69,34 +71,31 @@ cdef inline double both_sides(
     )
 
 
-cdef inline double two_class_gain(
-    double a, double b, double share_a, double share_b, double weight, double least
-) noexcept nogil:
-    cdef double excess = b * share_a - a * share_b
-    return 2 * weight * excess * excess / (max(a + b, least) * max(weight - (a + b), least))
-
-
 cdef inline void two_classes(Sweep *s) noexcept nogil:
+    """The gain is 2 W e^2 / (l (W - l)), for a left side of weight l with an excess e of one class.
+
+    The bound takes the box's greatest e, and its least denominator, which is at an edge. Where
+    that nears 0, it helps that e is at most the greater class's share of either side's weight.
+    """
     cdef const double *a = s.left
     cdef const double *b = s.left + s.pitch
     cdef double *gain = s.gain
     cdef double *bound = s.bound
     cdef double *side = s.weight
-    cdef double weight = s.target.weight, least = s.target.least_side
+    cdef double *factor = s.left_score
+    cdef double weight = s.target.weight, least = s.target.least_side * weight, excess, left, scale
     cdef double share_a = s.target.total[0] / weight, share_b = s.target.total[1] / weight
+    cdef double most = 4 * max(share_a, share_b)
     cdef Py_ssize_t i, stride = s.stride, count = s.count
     for i in range(count):
-        gain[i] = two_class_gain(a[i], b[i], share_a, share_b, weight, least)
-        side[i] = a[i] + b[i]
-    if s.bounded:
-        for i in range(count - stride):
-            bound[i] = max(
-                max(gain[i], gain[i + stride]),
-                max(
-                    two_class_gain(a[i + stride], b[i], share_a, share_b, weight, least),
-                    two_class_gain(a[i], b[i + stride], share_a, share_b, weight, least),
-                ),
-            )
+        excess, left = b[i] * share_a - a[i] * share_b, a[i] + b[i]
+        scale = 2 * weight / max(left * (weight - left), least)
+        side[i], factor[i], gain[i] = left, scale, excess * excess * scale
+    for i in range(count - stride if s.bounded else 0):
+        excess = max(
+            b[i + stride] * share_a - a[i] * share_b, a[i + stride] * share_b - b[i] * share_a
+        )
+        bound[i] = excess * min(excess * max(factor[i], factor[i + stride]), most)
 
 
 cdef inline void class_gains(Sweep *s, int criterion) noexcept nogil:
@@ -129,7 +128,14 @@ cdef inline void class_gains(Sweep *s, int criterion) noexcept nogil:
                 upper[j] = class_term(criterion, upper[j], total_a - a[j], unit)
                 upper[j] = class_term(criterion, upper[j], total_b - b[j], unit)
             plane += 2
-        for j in range(size):
+        for j in range(size if criterion == GINI and not s.bounded else 0):  # in one division
+            total_a, total_b = max(side[j], least), max(weight - side[j], least)
+            s.gain[start + j] = (
+                (lower[j] * unit * total_b + upper[j] * unit * total_a) / (total_a * total_b * unit)
+                - score
+            )
+            s.weight[start + j] = side[j]
+        for j in range(0 if criterion == GINI and not s.bounded else size):
             lower[j] = class_score(criterion, lower[j], side[j], least, unit)
             upper[j] = class_score(criterion, upper[j], weight - side[j], least, unit)
             s.gain[start + j] = lower[j] + upper[j] - score
@@ -254,9 +260,6 @@ cdef inline void evaluate_baseline "ada_evaluate"(void *sweep) noexcept nogil:
     else:
         outputs(s, SQUARES)
     s.gain_reaches = reaches(s.gain, s.count, s.floor)
-    s.bound_reaches = s.bounded and reaches(
-        s.bound, s.count - s.stride, s.floor - s.target.tolerance
-    )
 
 
 cdef void evaluate(Sweep *sweep) noexcept nogil:
@@ -264,6 +267,35 @@ cdef void evaluate(Sweep *sweep) noexcept nogil:
         evaluate_avx2(sweep)
     else:
         evaluate_baseline(sweep)
+
+
+cdef inline void find_best "ada_find_best"(void *sweep) noexcept nogil:
+    """Unlike doubles, integers have a maximum that is vectorised. They order positive gains."""
+    cdef Sweep *s = <Sweep *>sweep
+    cdef const Target *t = s.target
+    cdef bint counts_rows = t.n_planes > t.n_channels
+    cdef const double *side = s.weight
+    cdef const double *count = s.left + t.n_channels * s.pitch if counts_rows else s.weight
+    cdef double weight = t.weight, least = max(t.least_side, t.min_weight)
+    cdef double n_rows = t.total[t.n_channels] if counts_rows else weight
+    cdef double fewest = t.min_rows - 0.5 if counts_rows else least
+    cdef int64_t best = 0, is_valid
+    cdef Py_ssize_t i
+    for i in range(s.count):
+        is_valid = (min(side[i], weight - side[i]) > least) & (
+            min(count[i], n_rows - count[i]) > fewest
+        )
+        best = max(best, <int64_t>bits_of(s.gain[i]) & -is_valid)
+    s.best = from_bits(best) if best else -INFINITY
+
+
+cdef double best_valid(Sweep *sweep) noexcept nogil:
+    """The greatest positive gain of the splits that leave enough on both sides."""
+    if use_avx2():
+        find_best_avx2(sweep)
+    else:
+        find_best(sweep)
+    return sweep.best
 
 
 cdef bint aim(

@@ -1,3 +1,5 @@
+cimport cython
+
 from .partition cimport Partition
 from .reweight cimport Reweighter
 from .state cimport Buffer
@@ -14,6 +16,7 @@ cdef struct Plan:
     double drift  # a bound on its error, as a share of the node's weight
 
 
+@cython.final
 cdef class Histograms:
     cdef Partition partition
     cdef Reweighter reweighter

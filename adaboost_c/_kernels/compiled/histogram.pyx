@@ -4,6 +4,7 @@ The first two lose digits, so each kept histogram carries a bound on its error, 
 before that comes near the tolerance for ties.
 """
 
+cimport cython
 from libc.float cimport DBL_EPSILON
 from libc.stdint cimport int32_t
 from libc.stdlib cimport calloc, free, malloc
@@ -22,8 +23,9 @@ from .state cimport (
     aligned,
     append,
     channels_of,
+    first_run,
+    members_of,
     reserve,
-    span_of,
 )
 
 from ..buffers import TOLERANCE
@@ -82,6 +84,7 @@ cdef inline void list_planes(Histograms self, int node) noexcept nogil:
     self.plan_of(node).n_planes = count
 
 
+@cython.final
 cdef class Histograms:
     def __init__(self, Partition partition, Reweighter reweighter, rule):
         cdef const Data *data = &partition.data
@@ -206,7 +209,7 @@ cdef class Histograms:
                 # Whether a pass over its rows costs more than a few over its cells.
                 worth = (
                     rows.nodes[node].n_rows * (rows.width + self.counts_rows)
-                    * self.partition.data.n_blocks * 5
+                    * self.partition.data.n_blocks * 3
                     >= self.size // self.n_planes * plan.n_planes
                 )
                 plan.kept = self.take() if keep and worth else NULL
@@ -287,7 +290,7 @@ cdef class Histograms:
         cdef int sibling = ((node - 1) ^ 1) + 1, plane, stripe
         cdef const double *parent
         cdef const double *other
-        cdef const int32_t *span
+        cdef Py_ssize_t rest = rows.nodes[node].n_rows
         cdef double *out
         cdef double scale
         cdef Addition a
@@ -317,20 +320,20 @@ cdef class Histograms:
         a.pending = aligned(<double *>scratch.data + 2 * self.most_cells * self.n_planes)
         a.channels, a.n_pending, a.packed = NULL, 0, method == UPDATE
         a.units = self.units_of(node) if self.plan_of(node).in_integers else NULL
-        for stripe in range(rows.n_stripes):
-            if method == UPDATE:
-                start = rows.stripe_start[stripe]
-                a.members = self.reweighter.changed_rows + start
-                a.count = self.reweighter.n_changed[stripe]
-                a.values = self.reweighter.changes + start * rows.width
-            else:
-                span = span_of(rows, node, stripe)
-                a.members, a.count = rows.members + span[0], span[1] - span[0]
-                a.values = rows.values
+        for stripe in range(rows.n_stripes if method == UPDATE else 0):
+            start = rows.stripe_start[stripe]
+            a.members = self.reweighter.changed_rows + start
+            a.count = self.reweighter.n_changed[stripe]
+            a.values = self.reweighter.changes + start * rows.width
             if a.count:
                 add_run(&a)
-                if self.counts_rows and method == BUILD:
-                    count_run(&a)
+        a.members, a.values = members_of(rows, node), rows.values
+        while rest and method == BUILD:
+            a.count = first_run(rows, a.members, rest, &stripe)
+            add_run(&a)
+            if self.counts_rows:
+                count_run(&a)
+            a.members, rest = a.members + a.count, rest - a.count
         flush(&a)
         if self.counts_rows and method == BUILD and a.units != NULL:
             flush_counts(&a)

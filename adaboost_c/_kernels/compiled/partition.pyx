@@ -1,25 +1,30 @@
 """Which rows are in which node, and the nodes' statistics."""
 
+cimport cython
 from libc.math cimport NAN
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
 from .binning cimport address_of, view_columns
-from .sides cimport LEFT, RIGHT, divide_run, fill_sides, nearest_value
+from .sides cimport LEFT, RIGHT, deal, find_sides, nearest_value
 from .state cimport (
-    BYTE_CODES,
     Node,
     Rows,
+    append,
     channels_of,
-    has_wide_codes,
+    count_below,
+    first_run,
+    is_short,
+    members_of,
     reserve,
-    span_of,
 )
 from .vectors cimport add_two
 
+import numpy as np
+
 cdef enum:
-    BATCH = 64  # nodes divided between two merges of their sums
+    BATCH = 256  # nodes divided at once
 
 cdef double WORTH_THREADS = 4e5  # nanoseconds
 
@@ -42,11 +47,10 @@ cdef inline double sum_at(
 
 
 cdef void sum_run(
-    const Rows *rows, const double *prior, const int32_t *span, double *sums
+    const Rows *rows, const double *prior, const int32_t *members, Py_ssize_t count, double *sums
 ) noexcept nogil:
     """Sum the rows' values into sums[:width], and their cover into sums[width]."""
-    cdef const int32_t *members = rows.members + span[0]
-    cdef Py_ssize_t count = span[1] - span[0], width = rows.width, i, j
+    cdef Py_ssize_t width = rows.width, i, j
     cdef const double *values
     if width == 1:
         sums[0] = sum_at(rows.values, 1, members, count)
@@ -76,8 +80,7 @@ cdef inline bint subtract(
     return is_precise
 
 
-cdef inline void clear_node(Rows *rows, Py_ssize_t node) noexcept nogil:
-    rows.nodes[node].n_rows = 0
+cdef inline void clear_sums(Rows *rows, Py_ssize_t node) noexcept nogil:
     rows.nodes[node].cover = 0
     memset(rows.stats + node * rows.n_channels, 0, rows.n_channels * sizeof(double))
 
@@ -85,15 +88,27 @@ cdef inline void clear_node(Rows *rows, Py_ssize_t node) noexcept nogil:
 cdef inline void add_stripe(
     Rows *rows, Py_ssize_t node, int stripe, const double *sums
 ) noexcept nogil:
-    cdef const int32_t *span = span_of(rows, node, stripe)
-    cdef const int32_t *channels
+    cdef const int32_t *channels = channels_of(rows, rows.stripe_start[stripe])
     cdef int j
-    if span[0] < span[1]:
-        channels = channels_of(rows, rows.stripe_start[stripe])
-        for j in range(rows.width):
-            rows.stats[node * rows.n_channels + channels[j]] += sums[j]
-        rows.nodes[node].cover += sums[rows.width]
-        rows.nodes[node].n_rows += span[1] - span[0]
+    for j in range(rows.width):
+        rows.stats[node * rows.n_channels + channels[j]] += sums[j]
+    rows.nodes[node].cover += sums[rows.width]
+
+
+cdef void sum_short(const Rows *rows, const double *prior, Py_ssize_t node) noexcept nogil:
+    cdef const int32_t *members = members_of(rows, node)
+    cdef const int32_t *channels
+    cdef double *stats = rows.stats + node * rows.n_channels
+    cdef Py_ssize_t count = rows.nodes[node].n_rows, width = rows.width, i, j
+    if width == 1:
+        for i in range(count):
+            stats[rows.channel_of[rows.group[members[i]]]] += rows.values[members[i]]
+    else:
+        for i in range(count):
+            channels = channels_of(rows, members[i])
+            for j in range(width):
+                stats[channels[j]] += rows.values[members[i] * width + j]
+    rows.nodes[node].cover = <double>count if prior == NULL else sum_at(prior, 1, members, count)
 
 
 cdef inline void make_leaf(Node *node, int parent) noexcept nogil:
@@ -102,6 +117,7 @@ cdef inline void make_leaf(Node *node, int parent) noexcept nogil:
     node.parent = parent
 
 
+@cython.final
 cdef class Partition:
     def __init__(self, columns, layout, table, team):
         self.columns, self.layout, self.table, self.team = columns, layout, table, team
@@ -114,13 +130,11 @@ cdef class Partition:
         rows.channel_of = <const int32_t *>address_of(layout.channel_of)
         rows.group = <const uint16_t *>address_of(layout.group)
         rows.stripe_start = <const int32_t *>address_of(layout.stripe_start)
-        rows.members = <int32_t *>reserve(&self.members, self.data.n_rows * sizeof(int32_t))
+        self.member_lists = np.empty(2 * self.data.n_rows, np.int32)
+        rows.members = <int32_t *>address_of(self.member_lists)
         rows.n_words = table.bits.shape[1]
         rows.second_group = self.data.n_rows if layout.channel_of.shape == (2, 1) else -1
         for stripe in range(rows.n_stripes):
-            self.longest_stripe = max(
-                self.longest_stripe, rows.stripe_start[stripe + 1] - rows.stripe_start[stripe]
-            )
             if rows.group[rows.stripe_start[stripe]]:
                 rows.second_group = min(rows.second_group, rows.stripe_start[stripe])
         if layout.prior is not None:
@@ -131,19 +145,18 @@ cdef class Partition:
         self.bind()
 
     def __dealloc__(self):
-        free(self.members.data)
-        free(self.spans.data)
+        free(self.first_members.data)
         free(self.sums.data)
-        free(self.child_sums.data)
-        free(self.neighbours.data)
-        free(self.spare.data)
+        free(self.pieces.data)
+        free(self.patterns.data)
+        free(self.piece_sums.data)
 
     cdef int bind(self) except -1:
         """Follow the table's arrays, which move when it grows."""
         nodes = self.table.nodes
         if nodes is not self.bound_nodes:
-            self.rows.spans = <int32_t *>reserve(
-                &self.spans, len(nodes) * self.rows.n_stripes * 2 * sizeof(int32_t)
+            self.rows.first_member = <Py_ssize_t *>reserve(
+                &self.first_members, len(nodes) * sizeof(Py_ssize_t)
             )
             self.rows.nodes = <Node *>address_of(nodes)
             self.rows.stats = <double *>address_of(self.table.stats)
@@ -156,62 +169,57 @@ cdef class Partition:
         self.parts = 1 if nanoseconds < WORTH_THREADS else self.team.size
         return self.parts > 1
 
-    cdef int32_t *spare_of(self, int part) noexcept nogil:
-        return <int32_t *>self.spare.data + <Py_ssize_t>part * self.longest_stripe
-
     def plant(self, values=None, chosen=None):
         """Start a tree of one node, with all rows or the chosen ones.
 
         Pass ``values`` unless they are as the last tree or its reweighting left them.
         """
         cdef Rows *rows = &self.rows
+        cdef int32_t *members = rows.members
+        cdef int32_t n_rows = <int32_t>self.data.n_rows, count = 0, row
+        cdef const uint8_t *is_chosen
         cdef int stripe
         self.bind()
         self.is_whole = chosen is None
-        self.chosen = NULL
         if chosen is not None:
-            self.chosen = <const uint8_t *>address_of(chosen)
+            is_chosen = <const uint8_t *>address_of(chosen)
+            for row in range(n_rows):
+                members[count] = row
+                count += is_chosen[row]
+        elif not self.lists_all:
+            for row in range(n_rows):
+                members[row] = row
+        self.lists_all = self.is_whole
+        self.trees += 1
+        self.table.count = 1
+        make_leaf(rows.nodes, -1)
+        rows.nodes.n_rows = n_rows if self.is_whole else count
         if values is not None:
             rows.values = <double *>address_of(values)
             self.bound_values = values
             self.root_state = STALE
             self.n_given += 1
             rows.wear += 1
-            self.is_summed = False
-        self.trees += 1
-        self.table.count = 1
-        if self.share(self.data.n_rows * (0.5 if self.is_summed else 1.0 + rows.width)):
-            self.team.run(self.plant_part)
-        else:
-            self.plant_part(0)
-        self.is_summed = True
-        make_leaf(rows.nodes, -1)
-        clear_node(rows, 0)
+            if self.share(rows.nodes.n_rows * (1.0 + rows.width)):
+                self.team.run(self.sum_part)
+            else:
+                self.sum_part(0)
+        clear_sums(rows, 0)
         for stripe in range(rows.n_stripes):
             add_stripe(rows, 0, stripe, self.stripe_sums + stripe * (rows.width + 1))
 
-    cpdef plant_part(self, int stripe):
+    cpdef sum_part(self, int stripe):
         cdef const Rows *rows = &self.rows
-        cdef const uint8_t *chosen = self.chosen
-        cdef int32_t *members = rows.members
-        cdef int32_t *span
-        cdef int32_t row, end, stop
+        cdef Py_ssize_t count = rows.nodes.n_rows, start = 0, stop = 0
         with nogil:
             while stripe < rows.n_stripes:
-                span = span_of(rows, 0, stripe)
-                end = span[0] = rows.stripe_start[stripe]
-                stop = rows.stripe_start[stripe + 1]
-                if chosen == NULL:
-                    for row in range(end, stop):
-                        members[row] = row
-                    end = stop
-                else:
-                    for row in range(span[0], stop):
-                        members[end] = row
-                        end += chosen[row]
-                span[1] = end
-                if not self.is_summed:
-                    sum_run(rows, self.prior, span, self.stripe_sums + stripe * (rows.width + 1))
+                if count:
+                    start = count_below(rows.members, count, rows.stripe_start[stripe])
+                    stop = count_below(rows.members, count, rows.stripe_start[stripe + 1])
+                sum_run(
+                    rows, self.prior, rows.members + start, stop - start,
+                    self.stripe_sums + stripe * (rows.width + 1),
+                )
                 stripe += self.parts
 
     def branch(self, int first, int last):
@@ -231,123 +239,148 @@ cdef class Partition:
 
     def split(self, int first, int last, bint measure):
         """Send these nodes' rows to their children. If ``measure``, set lower and upper too."""
-        cdef int node, size = self.team.size
-        cdef double work
+        cdef int stop, limit
+        cdef bint is_shared
         self.bind()
         self.measure = measure and self.data.exact
-        reserve(&self.spare, <size_t>size * self.longest_stripe * sizeof(int32_t))
-        reserve(&self.neighbours, size * BATCH * 2 * sizeof(double))
-        reserve(
-            &self.child_sums,
-            sizeof(double) * min(last - first, <int>BATCH) * 2
-            * self.rows.n_stripes * (self.rows.width + 1),
-        )
         while first < last:
-            self.first, self.last = first, min(last, first + BATCH)
-            work = 0
-            for node in range(self.first, self.last):
-                work += self.rows.nodes[node].n_rows if self.rows.nodes[node].left else 0
-            if self.share(work * (2 + self.rows.width)):
-                self.team.run(self.divide_part)
-            else:
-                self.divide_part(0)
-            for node in range(self.first, self.last):
-                if self.rows.nodes[node].left:
-                    self.finish(node)
-            first = self.last
+            stop, limit = first, min(last, first + BATCH)
+            while stop < limit:  # a child has to wait for its rows
+                limit = min(limit, self.rows.nodes[stop].left or limit)
+                stop += 1
+            is_shared = self.share(self.cut_pieces(first, stop) * (1 + self.rows.width))
+            self.team.run(self.mark_part) if is_shared else self.mark_part(0)
+            self.place_children()
+            self.team.run(self.deal_part) if is_shared else self.deal_part(0)
+            self.finish()
+            first = stop
 
-    cpdef divide_part(self, int part):
-        cdef int node
+    cdef double cut_pieces(self, int first, int last) except -1:
+        """Return the number of rows in them."""
+        cdef Rows *rows = &self.rows
+        cdef Py_ssize_t n_patterns = 0, rest
+        cdef int32_t *members
+        cdef Piece *piece
+        cdef int node, side
+        self.pieces.size = 0
+        for node in range(first, last):
+            if rows.nodes[node].left == 0:
+                continue
+            for side in range(2):
+                clear_sums(rows, rows.nodes[node].left + side)
+                rows.nodes[rows.nodes[node].left + side].n_rows = 0
+            members, rest = members_of(rows, node), rows.nodes[node].n_rows
+            while rest:
+                piece = <Piece *>append(&self.pieces, sizeof(Piece))
+                piece.node, piece.stripe, piece.members, piece.count = node, -1, members, rest
+                if not is_short(rows, node):
+                    piece.count = first_run(rows, members, rest, &piece.stripe)
+                piece.first_pattern = n_patterns
+                n_patterns += (piece.count + 7) // 8
+                members, rest = members + piece.count, rest - piece.count
+        self.n_pieces = self.pieces.size // sizeof(Piece)
+        reserve(&self.patterns, n_patterns * sizeof(uint16_t))
+        reserve(&self.piece_sums, 2 * self.n_pieces * (rows.width + 1) * sizeof(double))
+        return 8.0 * n_patterns
+
+    cpdef mark_part(self, int part):
+        cdef Piece *piece
         with nogil:
-            for node in range(self.first, self.last):
-                if self.rows.nodes[node].left:
-                    self.divide(node, part)
-
-    cdef void divide(self, int index, int part) noexcept nogil:
-        cdef Rows *rows = &self.rows
-        cdef const Node *node = rows.nodes + index
-        cdef const uint32_t *bits = rows.bits + <Py_ssize_t>index * rows.n_words
-        cdef double *neighbours = (
-            <double *>self.neighbours.data + (part * BATCH + index - self.first) * 2
-        )
-        cdef Py_ssize_t size = rows.width + 1
-        cdef double *sums = (
-            <double *>self.child_sums.data + (index - self.first) * 2 * rows.n_stripes * size
-        )
-        cdef uint16_t sides[BYTE_CODES]
-        cdef bint coded = self.data.indptr == NULL and not has_wide_codes(&self.data, node.feature)
-        cdef const int32_t *span
-        cdef int32_t *left
-        cdef int32_t *right
-        cdef double *own
-        cdef double *other
-        cdef int stripe = part, small
-        neighbours[0] = neighbours[1] = NAN
-        if coded:
-            fill_sides(&self.data, node, bits, self.measure, sides)
-        while stripe < rows.n_stripes:
-            span = span_of(rows, index, stripe)
-            left, right = span_of(rows, node.left, stripe), span_of(rows, node.left + 1, stripe)
-            left[0] = left[1] = right[0] = span[0]
-            right[1] = span[1]
-            if span[0] < span[1]:
-                left[1] = right[0] = span[0] + <int32_t>divide_run(
-                    &self.data,
-                    node,
-                    bits,
-                    &sides[0] if coded else NULL,
-                    rows.members + span[0],
-                    span[1] - span[0],
-                    self.spare_of(part),
-                    neighbours,
+            while part < self.n_pieces:
+                piece = <Piece *>self.pieces.data + part
+                piece.n_right = find_sides(
+                    &self.data, &self.rows, piece.node, self.measure, piece.members, piece.count,
+                    <uint16_t *>self.patterns.data + piece.first_pattern, piece.neighbours,
                 )
-                small = left[1] - left[0] > right[1] - right[0]
-                own = sums + (2 * stripe + small) * size
-                other = sums + (2 * stripe + 1 - small) * size
-                sum_run(rows, self.prior, right if small else left, own)
-                if index or not subtract(self.stripe_sums + stripe * size, own, size, other):
-                    sum_run(rows, self.prior, left if small else right, other)
-            stripe += self.parts
+                part += self.parts
 
-    cdef void finish(self, int index) noexcept nogil:
+    cdef void place_children(self) noexcept nogil:
+        """Children take their parent's place, in the other list."""
         cdef Rows *rows = &self.rows
-        cdef Node *node = rows.nodes + index
+        cdef Piece *pieces = <Piece *>self.pieces.data
+        cdef Py_ssize_t first = 0, last = 0, place, count, i
+        cdef int node, child, side
+        while last < self.n_pieces:
+            first, node = last, pieces[last].node
+            while last < self.n_pieces and pieces[last].node == node:
+                last += 1
+            place = rows.first_member[node]
+            self.lists_all &= place < self.data.n_rows
+            place += self.data.n_rows if place < self.data.n_rows else -self.data.n_rows
+            for side in range(2):
+                child = rows.nodes[node].left + side
+                rows.first_member[child] = place
+                for i in range(first, last):
+                    count = pieces[i].n_right if side else pieces[i].count - pieces[i].n_right
+                    pieces[i].sides[side] = rows.members + place
+                    place += count
+                rows.nodes[child].n_rows = place - rows.first_member[child]
+
+    cpdef deal_part(self, int part):
+        cdef const Piece *piece
+        with nogil:
+            while part < self.n_pieces:
+                piece = <Piece *>self.pieces.data + part
+                deal(
+                    piece.members, piece.count,
+                    <uint16_t *>self.patterns.data + piece.first_pattern, piece.sides[LEFT],
+                    piece.sides[RIGHT],
+                )
+                self.sum_piece(part)
+                part += self.parts
+
+    cdef void sum_piece(self, Py_ssize_t index) noexcept nogil:
+        cdef const Rows *rows = &self.rows
+        cdef const Piece *piece = <Piece *>self.pieces.data + index
         cdef Py_ssize_t size = rows.width + 1
-        cdef const double *sums = (
-            <double *>self.child_sums.data + (index - self.first) * 2 * rows.n_stripes * size
-        )
-        cdef const double *found
-        cdef int side, stripe, part
-        for side in range(2):
-            clear_node(rows, node.left + side)
-            for stripe in range(rows.n_stripes):
-                add_stripe(rows, node.left + side, stripe, sums + (2 * stripe + side) * size)
-        if not self.measure or self.data.n_categories[node.feature]:
+        cdef Py_ssize_t counts[2]
+        cdef int small = 2 * piece.n_right < piece.count, large = 1 - small
+        cdef double *own = <double *>self.piece_sums.data + (2 * index + small) * size
+        cdef double *other = <double *>self.piece_sums.data + (2 * index + large) * size
+        if piece.stripe < 0:
+            sum_short(rows, self.prior, rows.nodes[piece.node].left)
+            sum_short(rows, self.prior, rows.nodes[piece.node].left + 1)
             return
-        node.lower = node.upper = NAN
-        for part in range(self.parts):
-            found = <double *>self.neighbours.data + (part * BATCH + index - self.first) * 2
+        counts[LEFT], counts[RIGHT] = piece.count - piece.n_right, piece.n_right
+        sum_run(rows, self.prior, piece.sides[small], counts[small], own)
+        if piece.node or not subtract(self.stripe_sums + piece.stripe * size, own, size, other):
+            sum_run(rows, self.prior, piece.sides[large], counts[large], other)
+
+    cdef void finish(self) noexcept nogil:
+        cdef Rows *rows = &self.rows
+        cdef const Piece *pieces = <Piece *>self.pieces.data
+        cdef const double *found
+        cdef Py_ssize_t size = rows.width + 1, i
+        cdef Node *node
+        cdef int index, side
+        for i in range(self.n_pieces):
+            index, node = pieces[i].node, rows.nodes + pieces[i].node
+            for side in range(2 if pieces[i].stripe >= 0 else 0):
+                found = <double *>self.piece_sums.data + (2 * i + side) * size
+                add_stripe(rows, node.left + side, pieces[i].stripe, found)
+            if not self.measure or self.data.n_categories[node.feature]:
+                continue
+            if i == 0 or pieces[i - 1].node != index:
+                node.lower = node.upper = NAN
+            found = &pieces[i].neighbours[0]
             if found[0] == found[0] and not node.lower > found[0]:
                 node.lower = found[0]
             if found[1] == found[1] and not node.upper < found[1]:
                 node.upper = found[1]
-        if self.data.indptr == NULL:
-            if node.lower != node.lower:
-                node.lower = nearest_value(&self.data, rows, node, LEFT)
-            if node.upper != node.upper:
-                node.upper = nearest_value(&self.data, rows, node, RIGHT)
+            if self.data.indptr == NULL and (i + 1 == self.n_pieces or pieces[i + 1].node != index):
+                if node.lower != node.lower:
+                    node.lower = nearest_value(&self.data, rows, index, LEFT)
+                if node.upper != node.upper:
+                    node.upper = nearest_value(&self.data, rows, index, RIGHT)
 
     def find_leaves(self, leaves):
         """Write each row's leaf, counting leaves in node order."""
         cdef int32_t *out = <int32_t *>address_of(leaves)
-        cdef int count = self.table.count, node, stripe, leaf = 0
-        cdef const int32_t *span
-        cdef Py_ssize_t i
+        cdef int count = self.table.count, node, leaf = 0
+        cdef int32_t row
         with nogil:
             for node in range(count):
                 if self.rows.nodes[node].left == 0:
-                    for stripe in range(self.rows.n_stripes):
-                        span = span_of(&self.rows, node, stripe)
-                        for i in range(span[0], span[1]):
-                            out[self.rows.members[i]] = leaf
+                    for row in members_of(&self.rows, node)[:self.rows.nodes[node].n_rows]:
+                        out[row] = leaf
                     leaf += 1

@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 from .contest cimport Worker, floor_of
 from .cpu cimport prefetch
 from .gain cimport Target
-from .scan cimport ROW, Run, gather_members, mark_run, scan_run
+from .scan cimport ROW, Run, mark_run, scan_run
 from .sorting cimport Entry, key_of, sort_entries
 from .state cimport (
     BYTE_CODES,
@@ -16,6 +16,7 @@ from .state cimport (
     codes_of,
     dense_cell,
     from_bits,
+    members_of,
     read_cell,
     reserve,
 )
@@ -128,7 +129,7 @@ cdef int refine_bins(
         if (feature + bins[0].target) % parts != part:
             return 0
         count = w.rows.nodes[t.node].n_rows
-        members = gather_members(w, t.node)
+        members = members_of(w.rows, t.node)
         chosen = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
         memset(is_open, 0, sizeof(is_open))
         for b in range(n_bins):

@@ -1,16 +1,24 @@
+cimport cython
 from libc.stdint cimport int32_t
 
 from .partition cimport Partition
 from .state cimport Buffer
 
+cdef struct LeafRun:
+    # One leaf's rows in one stripe.
+    const int32_t *members
+    int32_t count, leaf
+    Py_ssize_t next  # the stripe's next run, or 0
 
+
+@cython.final
 cdef class Reweighter:
     cdef Partition partition
     cdef const double *factors
     cdef double floor
-    cdef int n_leaves
     cdef bint recording
-    cdef Buffer leaves
+    cdef Buffer runs  # the first is not used
+    cdef Py_ssize_t *first_run  # per stripe
     # The last reweighting, as a factor per channel and what some rows got on top of it.
     # A stripe's changes start at its first row.
     cdef double *scale
@@ -22,6 +30,7 @@ cdef class Reweighter:
     cdef Py_ssize_t n_seen
 
     cpdef reweight_part(self, int part)
-    cdef void choose_scale(self) noexcept nogil
+    cdef Py_ssize_t list_runs(self, Py_ssize_t *largest) except -1
+    cdef void choose_scale(self, Py_ssize_t largest) noexcept nogil
     cdef bint reweight_in_bulk(self, int stripe) noexcept nogil
     cdef void reweight_stripe(self, int stripe) noexcept nogil

@@ -4,6 +4,7 @@ Most rows of a class share one factor. The others are recorded, so that the root
 be scaled and corrected instead of rebuilt.
 """
 
+cimport cython
 from libc.math cimport fabs, log
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
@@ -11,7 +12,7 @@ from libc.string cimport memset
 
 from .binning cimport address_of
 from .partition cimport CURRENT, SCALED, STALE, Partition
-from .state cimport Rows, channels_of, reserve, span_of
+from .state cimport Rows, append, channels_of, first_run, members_of
 from .vectors cimport scale_four
 
 
@@ -92,11 +93,15 @@ cdef inline double least_of(const double *values, Py_ssize_t count, double floor
 
 
 cdef inline double size_of(const double *changes, Py_ssize_t count) noexcept nogil:
-    cdef double even = 0, odd = 0
-    cdef Py_ssize_t i
-    for i in range(count):
-        even, odd = odd, even + fabs(changes[i])
-    return even + odd
+    cdef double sums[4]
+    cdef Py_ssize_t i, j
+    memset(sums, 0, sizeof(sums))
+    for i in range(count // 4):
+        for j in range(4):
+            sums[j] += fabs(changes[4 * i + j])
+    for i in range(count // 4 * 4, count):
+        sums[0] += fabs(changes[i])
+    return (sums[0] + sums[1]) + (sums[2] + sums[3])
 
 
 cdef double wear_of(const double *factors, Py_ssize_t n_leaves) noexcept nogil:
@@ -115,6 +120,13 @@ cdef double wear_of(const double *factors, Py_ssize_t n_leaves) noexcept nogil:
     return wear
 
 
+cdef inline const LeafRun *run_at(Reweighter self, Py_ssize_t index) noexcept nogil:
+    if index == 0:
+        return NULL
+    return <LeafRun *>self.runs.data + index
+
+
+@cython.final
 cdef class Reweighter:
     def __init__(self, Partition partition):
         cdef Rows *rows = &partition.rows
@@ -126,8 +138,9 @@ cdef class Reweighter:
         self.changes = <double *>malloc(n_rows * rows.width * sizeof(double))
         self.n_changed = <int32_t *>malloc((rows.n_stripes + 1) * sizeof(int32_t))
         self.least = <double *>calloc(2 * rows.n_stripes + 1, sizeof(double))
-        if not (self.scale and self.changed_rows and self.changes and self.n_changed) or (
-            self.least == NULL
+        self.first_run = <Py_ssize_t *>malloc((rows.n_stripes + 1) * sizeof(Py_ssize_t))
+        if not (self.scale and self.changed_rows and self.changes and self.n_changed) or not (
+            self.least and self.first_run
         ):
             raise MemoryError()
         self.change_sizes = self.least + rows.n_stripes
@@ -138,28 +151,23 @@ cdef class Reweighter:
         free(self.changed_rows)
         free(self.changes)
         free(self.n_changed)
-        free(self.leaves.data)
+        free(self.first_run)
+        free(self.runs.data)
 
     def reweight(self, factors, double floor):
         """Multiply each value by factors[leaf, channel], and raise nonzero ones to ``floor``."""
         cdef Partition partition = self.partition
-        cdef int count = partition.table.count, node
-        cdef int32_t *leaves = <int32_t *>reserve(&self.leaves, count * sizeof(int32_t))
-        self.n_leaves = 0
-        for node in range(count):
-            if partition.rows.nodes[node].left == 0:
-                leaves[self.n_leaves] = node
-                self.n_leaves += 1
-        if factors.size != <Py_ssize_t>self.n_leaves * partition.rows.n_channels:
+        cdef Py_ssize_t largest = 0, n_leaves = self.list_runs(&largest)
+        if factors.size != n_leaves * partition.rows.n_channels:
             raise ValueError("factors needs a row per leaf and a column per channel.")
         self.factors, self.floor = <const double *>address_of(factors), floor
         self.recording = partition.root_state == CURRENT
         if self.n_seen != partition.n_given:
             self.n_seen = partition.n_given
             memset(self.least, 0, partition.rows.n_stripes * sizeof(double))
-        self.choose_scale()
+        self.choose_scale(largest)
         if partition.rows.second_group >= 0:
-            partition.rows.wear += wear_of(self.factors, self.n_leaves)
+            partition.rows.wear += wear_of(self.factors, n_leaves)
         if partition.share(partition.data.n_rows * (1.0 + partition.rows.width)):
             partition.team.run(self.reweight_part)
         else:
@@ -176,32 +184,49 @@ cdef class Reweighter:
                 )
                 part += self.partition.parts
 
-    cdef void choose_scale(self) noexcept nogil:
+    cdef Py_ssize_t list_runs(self, Py_ssize_t *largest) except -1:
+        """Return the number of leaves, and note the one with the most rows."""
+        cdef const Rows *rows = &self.partition.rows
+        cdef Py_ssize_t n_leaves = 0, most = 0, rest, size
+        cdef int count = self.partition.table.count, node, stripe
+        cdef const int32_t *members
+        cdef LeafRun *run
+        memset(self.first_run, 0, rows.n_stripes * sizeof(Py_ssize_t))
+        self.runs.size = sizeof(LeafRun)
+        for node in range(count):
+            if rows.nodes[node].left:
+                continue
+            members, rest = members_of(rows, node), rows.nodes[node].n_rows
+            if rest > most:
+                most, largest[0] = rest, n_leaves
+            while rest:
+                size = first_run(rows, members, rest, &stripe)
+                run = <LeafRun *>append(&self.runs, sizeof(LeafRun))
+                run[0] = LeafRun(members, <int32_t>size, <int32_t>n_leaves, self.first_run[stripe])
+                self.first_run[stripe] = run - <LeafRun *>self.runs.data
+                members, rest = members + size, rest - size
+            n_leaves += 1
+        return n_leaves
+
+    cdef void choose_scale(self, Py_ssize_t largest) noexcept nogil:
         """Each channel's commonest factor, by majority vote; or the largest leaf's factors."""
         cdef const Rows *rows = &self.partition.rows
-        cdef const int32_t *leaves = <const int32_t *>self.leaves.data
-        cdef const int32_t *span
-        cdef Py_ssize_t leaf, largest = 0
+        cdef const LeafRun *run
         cdef int channel, previous = -1, stripe
         cdef int64_t lead = 0
         cdef double factor
-        for leaf in range(self.n_leaves):
-            if rows.nodes[leaves[leaf]].n_rows > rows.nodes[leaves[largest]].n_rows:
-                largest = leaf
         for channel in range(rows.n_channels):
             self.scale[channel] = self.factors[largest * rows.n_channels + channel]
-        if rows.width > 1:
-            return
-        for stripe in range(rows.n_stripes):
+        for stripe in range(rows.n_stripes if rows.width == 1 else 0):
             channel = channels_of(rows, rows.stripe_start[stripe])[0]
             lead = lead if channel == previous else 0
-            previous = channel
-            for leaf in range(self.n_leaves):
-                span = span_of(rows, leaves[leaf], stripe)
-                factor = self.factors[leaf * rows.n_channels + channel]
-                lead += span[1] - span[0] if factor == self.scale[channel] else span[0] - span[1]
+            previous, run = channel, run_at(self, self.first_run[stripe])
+            while run != NULL:
+                factor = self.factors[<Py_ssize_t>run.leaf * rows.n_channels + channel]
+                lead += run.count if factor == self.scale[channel] else -run.count
                 if lead < 0:
                     self.scale[channel], lead = factor, -lead
+                run = run_at(self, run.next)
 
     cdef bint reweight_in_bulk(self, int stripe) noexcept nogil:
         """Give rows their factors over the scale, then scale the whole stripe in one pass.
@@ -209,15 +234,15 @@ cdef class Reweighter:
         Return False, with nothing changed, if a row could reach the floor.
         """
         cdef const Rows *rows = &self.partition.rows
-        cdef const int32_t *leaves = <const int32_t *>self.leaves.data
-        cdef Py_ssize_t start = rows.stripe_start[stripe], leaf, i
+        cdef const LeafRun *run = run_at(self, self.first_run[stripe])
+        cdef Py_ssize_t start = rows.stripe_start[stripe], i
         cdef Py_ssize_t count = rows.stripe_start[stripe + 1] - start
         cdef int channel = channels_of(rows, start)[0]
         cdef double scale = self.scale[channel], least = scale, factor
         cdef int32_t n_changed = 0, n_before
-        cdef const int32_t *span
-        for leaf in range(self.n_leaves):
-            least = min(least, self.factors[leaf * rows.n_channels + channel])
+        while run != NULL:
+            least = min(least, self.factors[<Py_ssize_t>run.leaf * rows.n_channels + channel])
+            run = run_at(self, run.next)
         if least < 0.1:  # too far from 1 to be worth a look
             self.least[stripe] = 0
         elif self.least[stripe] * least < 2 * self.floor:
@@ -225,57 +250,48 @@ cdef class Reweighter:
         self.least[stripe] *= least
         if self.least[stripe] < 2 * self.floor:
             return False
-        for leaf in range(self.n_leaves):
-            span, n_before = span_of(rows, leaves[leaf], stripe), n_changed
-            factor = self.factors[leaf * rows.n_channels + channel]
+        run = run_at(self, self.first_run[stripe])
+        while run != NULL:
+            factor = self.factors[<Py_ssize_t>run.leaf * rows.n_channels + channel]
+            n_before = n_changed
             if factor != scale:
                 scale_run(
-                    rows.values, rows.members + span[0], span[1] - span[0], factor / scale, 0, 1,
+                    rows.values, run.members, run.count, factor / scale, 0, 1,
                     self.recording, self.changed_rows + start, self.changes + start, &n_changed,
                 )
                 for i in range(start + n_before, start + n_changed):
                     self.changes[i] *= scale
+            run = run_at(self, run.next)
         self.partition.stripe_sums[2 * stripe] = scale_all(rows.values + start, count, scale)
         self.n_changed[stripe] = n_changed
         return True
 
     cdef void reweight_stripe(self, int stripe) noexcept nogil:
         cdef const Rows *rows = &self.partition.rows
-        cdef Py_ssize_t start = rows.stripe_start[stripe], width = rows.width, leaf, i, j
+        cdef Py_ssize_t start = rows.stripe_start[stripe], width = rows.width, j
         cdef const int32_t *channels = channels_of(rows, start)
-        cdef const int32_t *span
+        cdef const LeafRun *run = run_at(self, self.first_run[stripe])
         cdef const double *factors
         cdef double *sums = self.partition.stripe_sums + stripe * (width + 1)
         cdef double *values
         cdef double *changes
         cdef double old
-        cdef int32_t n_changed = 0
+        cdef int32_t n_changed = 0, row
         cdef bint changed
         if width == 1 and self.reweight_in_bulk(stripe):
             return
         for j in range(width):
             sums[j] = 0
-        for leaf in range(self.n_leaves):
-            span = span_of(rows, (<const int32_t *>self.leaves.data)[leaf], stripe)
-            factors = self.factors + leaf * rows.n_channels
-            if span[0] == span[1]:
-                continue
+        while run != NULL:
+            factors = self.factors + <Py_ssize_t>run.leaf * rows.n_channels
             if width == 1:
                 sums[0] += scale_run(
-                    rows.values,
-                    rows.members + span[0],
-                    span[1] - span[0],
-                    factors[channels[0]],
-                    self.floor,
-                    self.scale[channels[0]],
-                    self.recording,
-                    self.changed_rows + start,
-                    self.changes + start,
-                    &n_changed,
+                    rows.values, run.members, run.count, factors[channels[0]], self.floor,
+                    self.scale[channels[0]], self.recording, self.changed_rows + start,
+                    self.changes + start, &n_changed,
                 )
-                continue
-            for i in range(span[0], span[1]):
-                values = rows.values + rows.members[i] * width
+            for row in run.members[:run.count if width > 1 else 0]:
+                values = rows.values + row * width
                 changes = self.changes + (start + n_changed) * width
                 changed = False
                 for j in range(width):
@@ -284,6 +300,7 @@ cdef class Reweighter:
                     changes[j] = values[j] - old * self.scale[channels[j]]
                     changed |= changes[j] != 0
                     sums[j] += values[j]
-                self.changed_rows[start + n_changed] = rows.members[i]
+                self.changed_rows[start + n_changed] = row
                 n_changed += changed
+            run = run_at(self, run.next)
         self.n_changed[stripe] = n_changed

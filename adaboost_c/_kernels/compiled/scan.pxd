@@ -26,7 +26,3 @@ cdef void sum_rows(
 ) noexcept nogil
 cdef bint has_missing(const Target *t, const double *sums, Py_ssize_t pitch) noexcept nogil
 cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil
-cdef const int32_t *gather_members(Worker *w, int node) except NULL nogil
-cdef int scan_column(
-    Worker *w, const Target *t, int feature, const int32_t *members, Py_ssize_t count
-) except -1 nogil

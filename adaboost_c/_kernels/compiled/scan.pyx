@@ -3,32 +3,18 @@
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .contest cimport (
-    MISSING_LEFT,
-    MISSING_RIGHT,
-    NONE_MISSING,
-    Worker,
-    floor_of,
-    is_valid,
-    lay_out,
-    offer,
-    score,
-)
+from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
 from .cpu cimport prefetch
-from .gain cimport Sweep, Target, weight_of
-from .sorting cimport Entry, key_of, sort_entries
+from .gain cimport Sweep, Target, tight_bound, weight_of
+from .sorting cimport Entry
 from .state cimport (
-    LANES,
     Data,
     Rows,
     bits_of,
     channels_of,
-    codes_of,
-    cut_of,
     dense_value,
     from_bits,
     reserve,
-    span_of,
     sparse_value,
 )
 
@@ -40,14 +26,10 @@ cdef enum:
 
 cdef inline double position_of(const Data *data, int feature, Py_ssize_t row) noexcept nogil:
     cdef int64_t cursor
-    cdef int code
-    if data.indptr != NULL:
-        cursor = data.indptr[feature]
-        return sparse_value(data, feature, row, &cursor)
-    if data.exact:
+    if data.indptr == NULL:
         return dense_value(data, feature, row)
-    code = codes_of(data, feature)[row * LANES]
-    return cut_of(data, feature, code) if code else dense_value(data, feature, row)
+    cursor = data.indptr[feature]
+    return sparse_value(data, feature, row, &cursor)
 
 
 cdef void mark_run(const Entry *entries, Py_ssize_t count, uint32_t *rows) noexcept nogil:
@@ -205,6 +187,7 @@ cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     cdef const Target *t = run.target
     cdef Py_ssize_t step = max(<Py_ssize_t>CHUNK, run.count // MOST_CHUNKS), chunk, first, count
     cdef double *sums
+    cdef double floor
     cdef int plane
     cdef Sweep s
     if run.count <= SHORT:
@@ -217,56 +200,12 @@ cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     if run.bend != NULL:
         run.bend[0] = bend_of(&s)
     score(w, &s, True)
-    for chunk in range(s.count - 1 if s.bound_reaches else 0):
-        if s.bound[chunk] >= floor_of(w, t) - t.tolerance:
+    for chunk in range(s.count - 1):
+        floor = floor_of(w, t) - t.tolerance
+        if s.bound[chunk] >= floor and tight_bound(&s, chunk) >= floor:
             first, count = chunk * step, min(step, run.count - chunk * step)
             if has_mark(run.rows + first, count) or after_zeros and chunk == 0:
                 for plane in range(t.n_planes):
                     sums[plane] = s.left[plane * s.pitch + chunk]
                 try_each(w, run, first, count, sums, after_zeros)
-    return 0
-
-
-cdef const int32_t *gather_members(Worker *w, int node) except NULL nogil:
-    cdef int32_t *members = <int32_t *>reserve(
-        &w.members, w.rows.nodes[node].n_rows * sizeof(int32_t)
-    )
-    cdef const int32_t *span
-    cdef Py_ssize_t count = 0
-    cdef int stripe
-    for stripe in range(w.rows.n_stripes):
-        span = span_of(w.rows, node, stripe)
-        if span[0] < span[1]:
-            memcpy(members + count, w.rows.members + span[0], (span[1] - span[0]) * sizeof(int32_t))
-            count += span[1] - span[0]
-    return members
-
-
-cdef int scan_column(
-    Worker *w, const Target *t, int feature, const int32_t *members, Py_ssize_t count
-) except -1 nogil:
-    """Sort a node's rows and scan them all: quicker than a histogram when they are few."""
-    cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
-    cdef uint32_t *rows = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
-    cdef double *missing = <double *>reserve(&w.sums, 2 * t.n_planes * sizeof(double))
-    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, False, rows, 0, NULL)
-    cdef Py_ssize_t i
-    cdef double x
-    for i in range(count):
-        x = position_of(w.data, feature, members[i])
-        if x == x:
-            entries[run.count].key, entries[run.count].row = key_of(x), members[i]
-            run.count += 1
-        else:
-            rows[i - run.count] = members[i]
-    memset(missing, 0, 2 * t.n_planes * sizeof(double))
-    if run.count < count:
-        add_rows(w.rows, t, rows, count - run.count, missing)
-        run.missing = MISSING_RIGHT if has_missing(t, missing, 1) else NONE_MISSING
-    sort_entries(entries, run.count)
-    mark_run(entries, run.count, rows)
-    scan_run(w, &run, False)
-    if run.missing == MISSING_RIGHT:
-        run.missing, run.missing_left, run.left = MISSING_LEFT, weight_of(t, missing, 1), missing
-        scan_run(w, &run, False)
     return 0

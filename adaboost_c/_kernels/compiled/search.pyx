@@ -1,5 +1,6 @@
 """The best split of each node: sweep the histograms, refine the open bins, pick the winner."""
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport NAN
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
@@ -12,7 +13,6 @@ from .gain cimport Target, aim, weight_of
 from .histogram cimport Histograms
 from .partition cimport Partition
 from .refine cimport Order, order_by_bin, refine_bins, wants_order
-from .scan cimport gather_members, scan_column
 from .sorting cimport Entry, sort_entries
 from .sparse cimport SortedColumn, scan_sparse, sort_column
 from .state cimport (
@@ -24,10 +24,11 @@ from .state cimport (
     Rows,
     append,
     extent_of,
+    members_of,
     reserve,
-    span_of,
 )
 from .sweep cimport OpenBin, open_bin_size, sweep_block
+from .window cimport MOST_IN_WINDOW, Window, fill_window
 
 import numpy as np
 
@@ -40,6 +41,7 @@ cdef struct Task:
     Py_ssize_t start, count
 
 
+@cython.final
 cdef class Search:
     cdef Partition partition
     cdef Histograms histograms
@@ -214,20 +216,17 @@ cdef class Search:
 
     cdef int mark_rows(self, const bint *chosen, bint marked) except -1:
         """Note the chosen targets in target_of, or wipe them again."""
-        cdef const int32_t *members = self.rows.members
-        cdef const int32_t *span
         cdef int32_t *marks
-        cdef int32_t mark, i, target, stripe
+        cdef int32_t mark, row, target, node
         self.target_of = NULL
         if self.first == 0 and self.partition.is_whole:
             return 0
         self.target_of = marks = <int32_t *>reserve(&self.marks, self.data.n_rows * sizeof(int32_t))
         for target in range(self.last - self.first):
-            mark = target + 1 if marked else 0
-            for stripe in range(self.rows.n_stripes if chosen[target] else 0):
-                span = span_of(self.rows, self.first + target, stripe)
-                for i in range(span[0], span[1]):
-                    marks[members[i]] = mark
+            mark, node = target + 1 if marked else 0, self.first + target
+            if chosen[target]:
+                for row in members_of(self.rows, node)[:self.rows.nodes[node].n_rows]:
+                    marks[row] = mark
         return 0
 
     cpdef scan_sparse_part(self, int part):
@@ -253,7 +252,7 @@ cdef class Search:
         cdef const Target *t = self.targets + index
         cdef const uint8_t *allowed = NULL
         cdef const double *histogram = NULL
-        cdef const int32_t *members
+        cdef Window window
         cdef uint8_t kind = (<uint8_t *>self.block_kinds.data)[block]
         cdef bint wanted = self.wanted[index]
         cdef int lane, feature
@@ -266,17 +265,14 @@ cdef class Search:
             histogram = self.given + index * self.histograms.size
             histogram += (<Py_ssize_t *>self.histograms.block_start.data)[block]
         elif self.histograms.plan_of(node).needed or wanted and (
-            not kind & NUMERIC or 4 * n_rows + 24 > data.block_bins[block]
+            not kind & NUMERIC or n_rows * self.rows.width > MOST_IN_WINDOW and n_rows > 64
         ):
             histogram = self.histograms.fill(node, block, &w.histograms)
         if wanted and histogram != NULL:
-            sweep_block(w, t, block, histogram, allowed, kind & HAS_INSIDE)
+            sweep_block(w, t, block, histogram, NULL, allowed, kind & HAS_INSIDE)
         elif wanted:
-            members = gather_members(w, node)
-            for lane in range(LANES):
-                feature = data.lane_feature[block * LANES + lane]
-                if feature >= 0 and (allowed == NULL or allowed[feature]):
-                    scan_column(w, t, feature, members, n_rows)
+            fill_window(&window, data, self.rows, t, block, &w.categories)
+            sweep_block(w, t, block, window.planes, &window, allowed, kind & HAS_INSIDE)
         return 0
 
     cdef void share_best(self) noexcept nogil:

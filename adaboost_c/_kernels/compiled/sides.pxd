@@ -1,18 +1,17 @@
-from libc.stdint cimport int32_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, uint16_t
 
-from .state cimport Data, Node, Rows
+from .state cimport Data, Rows
 
 cdef enum:
     LEFT, RIGHT
 
 
-cdef void fill_sides(
-    const Data *data, const Node *node, const uint32_t *bits, bint measure, uint16_t *sides
+cdef Py_ssize_t find_sides(
+    const Data *data, const Rows *rows, int node, bint measure, const int32_t *members,
+    Py_ssize_t count, uint16_t *patterns, double *neighbours,
 ) noexcept nogil
-cdef Py_ssize_t divide_run(
-    const Data *data, const Node *node, const uint32_t *bits, const uint16_t *by_code,
-    int32_t *members, Py_ssize_t count, int32_t *spare, double *neighbours,
+cdef void deal(
+    const int32_t *members, Py_ssize_t count, const uint16_t *patterns, int32_t *left,
+    int32_t *right,
 ) noexcept nogil
-cdef double nearest_value(
-    const Data *data, const Rows *rows, const Node *node, int side
-) noexcept nogil
+cdef double nearest_value(const Data *data, const Rows *rows, int node, int side) noexcept nogil

@@ -1,4 +1,8 @@
-"""Sending a run of rows to the two sides of one split."""
+"""Sending some rows to the two sides of one split.
+
+Sides come as patterns: bit j of patterns[i] is set if row 8 * i + j goes right, and bit 8 + j if
+its code left that open, so that its value had to be read.
+"""
 
 from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
@@ -6,7 +10,6 @@ from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch
 from .state cimport (
-    BYTE_CODES,
     LANES,
     Data,
     Node,
@@ -16,14 +19,18 @@ from .state cimport (
     dense_cell,
     dense_value,
     extent_of,
-    span_of,
+    has_wide_codes,
+    members_of,
     sparse_value,
 )
-from .vectors cimport offset_four
+from .vectors cimport compare_eight, offset_four
 
 cdef enum:
-    LOOK = 256  # the code doesn't settle the side: read the value
     TILE = 2048
+
+cdef struct Limits:
+    # Codes less `less`, as bytes, go left below `low` and right from `high`.
+    int less, low, high
 
 # For each byte of sides: the places of its left rows, then those of its right rows; and how many
 # go right.
@@ -48,27 +55,18 @@ cdef inline int code_at(const Data *data, int feature, double value) noexcept no
     return below + 1
 
 
-cdef void fill_sides(
-    const Data *data, const Node *node, const uint32_t *bits, bint measure, uint16_t *sides
-) noexcept nogil:
-    cdef int feature = node.feature, code, split, at_edge
-    cdef const double *extent
-    if data.n_categories[feature]:
-        for code in range(data.n_categories[feature]):
-            sides[code + 1] = LEFT if has_bit(bits, code) else RIGHT
-    else:
-        split = code_at(data, feature, node.threshold)
-        for code in range(data.n_codes):
-            sides[code] = LEFT if code < split else RIGHT
-        # The next bin has the value above the threshold only if that is at this bin's edge.
-        at_edge = node.threshold >= extent_of(data, feature, split)[1]
-        for code in range(split, min(split + 1 + at_edge, data.n_codes)):
-            extent = extent_of(data, feature, code)
-            if extent[0] < extent[1] and measure or extent[0] <= node.threshold < extent[1]:
-                sides[code] = LOOK
-            elif extent[1] <= node.threshold:
-                sides[code] = LEFT
-    sides[0] = LEFT if node.missing_left else RIGHT
+cdef Limits limits_of(const Data *data, const Node *node, bint measure) noexcept nogil:
+    """Taking 1 off the codes moves the missing values' code 0 to the far right."""
+    cdef int split = code_at(data, node.feature, node.threshold), less = not node.missing_left
+    cdef int low = split, high = split + 1
+    cdef const double *extent = extent_of(data, node.feature, split)
+    if node.threshold >= extent[1]:
+        low += not (measure and extent[0] < extent[1])
+        # Only then does the next bin have the value above the threshold.
+        high += measure and high < data.n_codes and extent[2] < extent[3]
+    elif node.threshold < extent[0] and not (measure and extent[0] < extent[1]):
+        high = split
+    return Limits(less, low - less, high - less)
 
 
 cdef inline size_t side_of(
@@ -85,73 +83,127 @@ cdef inline size_t side_of(
     return RIGHT
 
 
-cdef inline uint16_t pattern_of(
-    const uint16_t *by_code, const uint8_t *codes, const int32_t *members, int count, bint in_a_row
-) noexcept nogil:
-    cdef unsigned int pattern = 0
-    cdef Py_ssize_t first = members[0]
-    cdef int j
-    for j in range(count):
-        pattern |= by_code[codes[(first + j if in_a_row else members[j]) * LANES]] << j
-    return pattern
+cdef inline uint16_t pattern_of(const uint8_t *eight, int lane, Limits limits) noexcept nogil:
+    cdef unsigned int bits = compare_eight(eight, lane, limits.less, limits.low, limits.high)
+    return <uint16_t>(bits ^ bits << 8)
 
 
-cdef void read_sides(
-    const Data *data,
-    const Node *node,
-    const uint32_t *bits,
-    const uint16_t *by_code,
-    const int32_t *members,
-    Py_ssize_t count,
-    double *neighbours,
-    int64_t *cursor,
+cdef inline void compare_codes(
+    const Data *data, int feature, Limits limits, const int32_t *members, Py_ssize_t count,
     uint16_t *patterns,
 ) noexcept nogil:
-    """Set bit j of patterns[i] if row 8 * i + j goes right."""
-    cdef int feature = node.feature, n_categories = data.n_categories[feature]
-    cdef Py_ssize_t n_groups = count // 8, n_unsure = 0, i, row
-    cdef const uint8_t *codes
-    cdef uint16_t unsure[TILE]
-    cdef unsigned int looks
-    cdef double x
-    if by_code == NULL:
-        memset(patterns, 0, (n_groups + 1) * sizeof(uint16_t))
-        for i in range(count):
-            if data.indptr != NULL:
-                x = sparse_value(data, feature, members[i], cursor)
-            else:
-                x = dense_value(data, feature, members[i])
-            patterns[i >> 3] |= side_of(x, node, bits, n_categories, neighbours) << (i & 7)
-        return
-    codes = codes_of(data, feature)
-    if members[count - 1] - members[0] == count - 1:
+    cdef int lane = data.feature_lane[feature] % LANES, j
+    cdef const uint8_t *codes = codes_of(data, feature) - lane
+    cdef Py_ssize_t n_groups = count // 8, first = members[0], i
+    cdef uint8_t eight[8][LANES]
+    if members[count - 1] - first == count - 1:
         for i in range(n_groups):
-            patterns[i] = pattern_of(by_code, codes, members + 8 * i, 8, True)
+            patterns[i] = pattern_of(codes + (first + 8 * i) * LANES, lane, limits)
     else:
         for i in range(n_groups):
-            patterns[i] = pattern_of(by_code, codes, members + 8 * i, 8, False)
+            for j in range(8):
+                memcpy(eight[j], codes + <Py_ssize_t>members[8 * i + j] * LANES, LANES)
+            patterns[i] = pattern_of(eight[0], lane, limits)
     if count % 8:
-        patterns[n_groups] = pattern_of(by_code, codes, members + 8 * n_groups, count % 8, False)
-    # Finding all the values to read before reading any lets their cache misses overlap.
+        for j in range(8):
+            i = members[min(8 * n_groups + j, count - 1)]
+            memcpy(eight[j], codes + i * LANES, LANES)
+        patterns[n_groups] = pattern_of(eight[0], lane, limits) & ((1 << count % 8) - 1) * 257
+
+
+cdef void read_unsure(
+    const Data *data, const Node *node, const int32_t *members, Py_ssize_t count,
+    uint16_t *patterns, double *neighbours,
+) noexcept nogil:
+    """Finding all the values to read before reading any lets their cache misses overlap."""
+    cdef uint16_t groups[TILE]
+    cdef uint16_t unsure[TILE]
+    cdef Py_ssize_t n_groups = 0, n_unsure = 0, i, row
+    cdef unsigned int looks
+    cdef double x
     for i in range((count + 7) // 8):
-        looks = patterns[i] >> 8
+        groups[n_groups] = <uint16_t>i
+        n_groups += patterns[i] > 0xFF
+    for i in range(n_groups):
+        looks = patterns[groups[i]] >> 8
         while looks:
-            row = unsure[n_unsure] = 8 * i + places[looks][1][0]
-            prefetch(dense_cell(data, feature, members[row]))
+            row = unsure[n_unsure] = 8 * groups[i] + places[looks][1][0]
+            prefetch(dense_cell(data, node.feature, members[row]))
             looks, n_unsure = looks & (looks - 1), n_unsure + 1
     for i in range(n_unsure):
-        x = dense_value(data, feature, members[unsure[i]])
-        patterns[unsure[i] >> 3] |= side_of(x, node, bits, 0, neighbours) << (unsure[i] & 7)
+        x = dense_value(data, node.feature, members[unsure[i]])
+        patterns[unsure[i] >> 3] |= side_of(x, node, NULL, 0, neighbours) << (unsure[i] & 7)
 
 
-cdef inline Py_ssize_t deal(
-    const int32_t *members, const uint16_t *patterns, Py_ssize_t count, int32_t *left,
+cdef void look_up_categories(
+    const Data *data, const Node *node, const uint32_t *bits, const int32_t *members,
+    Py_ssize_t count, uint16_t *patterns,
+) noexcept nogil:
+    cdef const uint8_t *codes = codes_of(data, node.feature)
+    cdef bint is_wide = has_wide_codes(data, node.feature)
+    cdef unsigned int pattern = 0, goes_left
+    cdef uint16_t code
+    cdef Py_ssize_t i
+    for i in range(count):
+        code = codes[<Py_ssize_t>members[i] * LANES]
+        if is_wide:
+            memcpy(&code, codes + <Py_ssize_t>members[i] * LANES, 2)
+        goes_left = has_bit(bits, code - 1) if code else node.missing_left
+        pattern |= (goes_left ^ 1) << (i & 7)
+        if i & 7 == 7 or i == count - 1:
+            patterns[i >> 3], pattern = pattern, 0
+
+
+cdef void read_sparse(
+    const Data *data, const Node *node, const uint32_t *bits, const int32_t *members,
+    Py_ssize_t count, uint16_t *patterns, double *neighbours,
+) noexcept nogil:
+    cdef int feature = node.feature, n_categories = data.n_categories[feature]
+    cdef int64_t cursor = 0
+    cdef Py_ssize_t i
+    cdef double x
+    memset(patterns, 0, (count + 7) // 8 * sizeof(uint16_t))
+    for i in range(count):
+        if i == 0 or data.source[members[i]] < data.source[members[i - 1]]:
+            cursor = data.indptr[feature]
+        x = sparse_value(data, feature, members[i], &cursor)
+        patterns[i >> 3] |= side_of(x, node, bits, n_categories, neighbours) << (i & 7)
+
+
+cdef Py_ssize_t find_sides(
+    const Data *data, const Rows *rows, int index, bint measure, const int32_t *members,
+    Py_ssize_t count, uint16_t *patterns, double *neighbours,
+) noexcept nogil:
+    """Fill the patterns, and return how many rows go right.
+
+    `neighbours` gets the nearest value on each side of the threshold, of those that were read.
+    """
+    cdef const Node *node = rows.nodes + index
+    cdef const uint32_t *bits = rows.bits + <Py_ssize_t>index * rows.n_words
+    cdef Py_ssize_t n_right = 0, start = 0, size, i
+    cdef Limits limits
+    neighbours[0] = neighbours[1] = NAN
+    if data.indptr != NULL:
+        read_sparse(data, node, bits, members, count, patterns, neighbours)
+    elif data.n_categories[node.feature]:
+        look_up_categories(data, node, bits, members, count, patterns)
+    else:
+        limits = limits_of(data, node, measure)
+        compare_codes(data, node.feature, limits, members, count, patterns)
+        while limits.low < limits.high and start < count:
+            size = min(count - start, <Py_ssize_t>TILE)
+            read_unsure(data, node, members + start, size, patterns + start // 8, neighbours)
+            start += size
+    for i in range((count + 7) // 8):
+        n_right += n_set[<uint8_t>patterns[i]]
+    return n_right
+
+
+cdef inline Py_ssize_t deal_tile(
+    const int32_t *members, Py_ssize_t count, const uint16_t *patterns, int32_t *left,
     int32_t *right,
 ) noexcept nogil:
-    """Copy rows to their sides, in order, and return how many go right.
-
-    `left` may trail `members` in the same array.
-    """
+    """Return how many go right. Each side needs room for eight rows more than it gets."""
     cdef Py_ssize_t n_groups = count // 8, n_right = 0, i, j, n_more
     cdef int32_t first = members[0], row
     cdef int32_t group[8]
@@ -179,57 +231,50 @@ cdef inline Py_ssize_t deal(
     return n_right
 
 
-cdef Py_ssize_t divide_run(
-    const Data *data,
-    const Node *node,
-    const uint32_t *bits,
-    const uint16_t *by_code,
-    int32_t *members,
-    Py_ssize_t count,
-    int32_t *spare,
-    double *neighbours,
+cdef void deal(
+    const int32_t *members, Py_ssize_t count, const uint16_t *patterns, int32_t *left,
+    int32_t *right,
 ) noexcept nogil:
-    """Put the rows that go left first, keeping their order. Return how many they are."""
-    cdef int64_t cursor = data.indptr[node.feature] if data.indptr != NULL else 0
-    cdef Py_ssize_t start = 0, n_right = 0, size
-    cdef uint16_t patterns[TILE]
-    while start < count:
-        size = min(count - start, <Py_ssize_t>TILE)
-        read_sides(data, node, bits, by_code, members + start, size, neighbours, &cursor, patterns)
-        n_right += deal(members + start, patterns, size, members + start - n_right, spare + n_right)
-        start += size
-    if n_right:
-        memcpy(members + count - n_right, spare, n_right * sizeof(int32_t))
-    return count - n_right
+    """Copy rows to their sides, in order."""
+    cdef int32_t tile[2][TILE + 8]
+    cdef Py_ssize_t size, n_right
+    while count:
+        size = min(count, <Py_ssize_t>TILE)
+        n_right = deal_tile(members, size, patterns, tile[LEFT], tile[RIGHT])
+        memcpy(left, tile[LEFT], (size - n_right) * sizeof(int32_t))
+        memcpy(right, tile[RIGHT], n_right * sizeof(int32_t))
+        members, count, patterns = members + size, count - size, patterns + size // 8
+        left, right = left + size - n_right, right + n_right
 
 
-cdef double nearest_value(
-    const Data *data, const Rows *rows, const Node *node, int side
-) noexcept nogil:
+cdef double nearest_value(const Data *data, const Rows *rows, int index, int side) noexcept nogil:
     """The greatest value in the left child or the least in the right; NaN if it has none."""
-    cdef int feature = node.feature, sign = 1 if side == LEFT else -1
-    cdef int closest = code_at(data, feature, node.threshold), best = -BYTE_CODES, code, stripe
+    cdef const Node *node = rows.nodes + index
+    cdef const int32_t *members = members_of(rows, node.left + side)
+    cdef Py_ssize_t count = rows.nodes[node.left + side].n_rows, start = 0, i
+    cdef int feature = node.feature, sign = 1 if side == LEFT else -1, code
+    cdef int closest = code_at(data, feature, node.threshold)
     cdef const uint8_t *codes = codes_of(data, feature)
     cdef const double *extent = extent_of(data, feature, closest)
-    cdef const int32_t *span
     cdef double nearest = NAN, x
-    cdef Py_ssize_t i
-    # Finding a row in the closest bin that can have one ends the search, if it is of one value.
+    cdef uint8_t best = 0
+    # Finding a row in the closest bin that can have one ends the search for the bin.
     while 0 < closest - sign < data.n_codes and not (
         extent[0] <= node.threshold if side == LEFT else extent[1] > node.threshold
     ):
         closest -= sign
         extent = extent_of(data, feature, closest)
-    for stripe in range(rows.n_stripes):
-        span = span_of(rows, node.left + side, stripe)
-        for i in range(span[0], span[1]):
-            code = codes[<Py_ssize_t>rows.members[i] * LANES]
-            if sign * code < best or code == 0:
-                continue
-            best = sign * code
-            extent = extent_of(data, feature, code)
-            if extent[0] == extent[1] and code == closest:
-                return extent[0]
-            x = extent[0] if extent[0] == extent[1] else dense_value(data, feature, rows.members[i])
+    # As bytes, negated codes order the other way round, and code 0 stays the least.
+    while start < count and best != <uint8_t>(sign * closest):
+        for i in range(start, min(count, start + 32)):
+            best = max(best, <uint8_t>(sign * codes[<Py_ssize_t>members[i] * LANES]))
+        start += 32
+    code = <uint8_t>(sign * best)
+    extent = extent_of(data, feature, code)
+    if code and extent[0] == extent[1]:
+        return extent[0]
+    for i in range(count if code else 0):
+        if codes[<Py_ssize_t>members[i] * LANES] == code:
+            x = dense_value(data, feature, members[i])
             nearest = nearest if sign * nearest > sign * x else x
     return nearest

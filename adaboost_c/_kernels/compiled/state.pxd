@@ -4,9 +4,13 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport realloc
 from libc.string cimport memcpy, memset
 
+cdef extern from "Python.h":
+    const int PY_BIG_ENDIAN
+
 cdef enum:
     LANES = 8
     BYTE_CODES = 256
+    SHORT_RUN = 16  # rows a stripe, under which a node isn't worth taking stripe by stripe
 
 cdef enum Criterion:
     GINI, ENTROPY, ERROR, SIGN_SQUARES, SIGN_ROOTS, SQUARES
@@ -43,8 +47,8 @@ cdef struct Rows:
     const uint16_t *group
     const int32_t *stripe_start
     Py_ssize_t second_group  # its first row, if rows are two classes in order; else -1
-    int32_t *members  # each stripe's rows, ordered by node
-    int32_t *spans  # (node, stripe, 2): a node's part of members
+    int32_t *members  # two lists of n_rows; a node's rows lie together in one, in order
+    Py_ssize_t *first_member  # per node
     Node *nodes
     double *stats
     uint32_t *bits
@@ -132,6 +136,15 @@ cdef inline const uint8_t *codes_of(const Data *data, int feature) noexcept nogi
     return data.codes + (lane // LANES) * data.n_rows * LANES + lane % LANES
 
 
+cdef inline const uint8_t *block_codes(const Data *data, Py_ssize_t block) noexcept nogil:
+    return data.codes + block * data.n_rows * LANES
+
+
+cdef inline size_t lane_start(uint64_t word, int lane) noexcept nogil:
+    """The first cell of the bin that this lane names, in one row's codes."""
+    return (word >> 8 * (LANES - 1 - lane if PY_BIG_ENDIAN else lane) & 0xFF) * LANES
+
+
 cdef inline const double *extent_of(const Data *data, int feature, int code) noexcept nogil:
     return data.extents + 2 * (<Py_ssize_t>feature * data.n_codes + code)
 
@@ -144,8 +157,34 @@ cdef inline bint has_wide_codes(const Data *data, int feature) noexcept nogil:
     return data.n_categories[feature] >= BYTE_CODES
 
 
-cdef inline int32_t *span_of(const Rows *rows, Py_ssize_t node, int stripe) noexcept nogil:
-    return rows.spans + 2 * (node * rows.n_stripes + stripe)
+cdef inline int32_t *members_of(const Rows *rows, Py_ssize_t node) noexcept nogil:
+    return rows.members + rows.first_member[node]
+
+
+cdef inline bint is_short(const Rows *rows, Py_ssize_t node) noexcept nogil:
+    return rows.nodes[node].n_rows < SHORT_RUN * rows.n_stripes
+
+
+cdef inline Py_ssize_t count_below(
+    const int32_t *rising, Py_ssize_t count, int32_t limit
+) noexcept nogil:
+    cdef Py_ssize_t below = 0, half
+    while count > 1:
+        half = count // 2
+        below += half if rising[below + half - 1] < limit else 0
+        count -= half
+    return below + (rising[below] < limit)
+
+
+cdef inline Py_ssize_t first_run(
+    const Rows *rows, const int32_t *members, Py_ssize_t count, int *stripe
+) noexcept nogil:
+    """How many of these rows are in the first one's stripe, and which stripe that is."""
+    stripe[0] = <int>count_below(rows.stripe_start + 1, rows.n_stripes, members[0] + 1)
+    cdef int32_t end = rows.stripe_start[stripe[0] + 1]
+    if members[count - 1] < end:
+        return count
+    return count_below(members, min(count, <Py_ssize_t>end - members[0]), end)
 
 
 cdef inline const int32_t *channels_of(const Rows *rows, Py_ssize_t row) noexcept nogil:

@@ -2,14 +2,52 @@
 
 from cpython.exc cimport PyErr_Clear
 from libc.math cimport INFINITY, NAN
-from libc.stdint cimport int32_t, uint16_t
+from libc.stdint cimport int32_t, uint16_t, uint32_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .contest cimport Contender, Worker, free_worker, precedes
-from .gain cimport Target, aim
-from .scan cimport scan_column
+from .contest cimport (
+    MISSING_LEFT,
+    MISSING_RIGHT,
+    NONE_MISSING,
+    Contender,
+    Worker,
+    free_worker,
+    precedes,
+)
+from .gain cimport Target, aim, weight_of
+from .scan cimport Run, has_missing, mark_run, scan_run, sum_rows
+from .sorting cimport Entry, key_of, sort_entries
 from .state cimport Buffer, Data, Rows, dense_value, reserve
+
+
+cdef int scan_column(
+    Worker *w, const Target *t, int feature, const int32_t *members, Py_ssize_t count
+) except -1 nogil:
+    cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
+    cdef uint32_t *rows = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
+    cdef double *missing = <double *>reserve(&w.sums, 2 * t.n_planes * sizeof(double))
+    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, False, rows, 0, NULL)
+    cdef Py_ssize_t i
+    cdef double x
+    for i in range(count):
+        x = dense_value(w.data, feature, members[i])
+        if x == x:
+            entries[run.count].key, entries[run.count].row = key_of(x), members[i]
+            run.count += 1
+        else:
+            rows[i - run.count] = members[i]
+    memset(missing, 0, 2 * t.n_planes * sizeof(double))
+    if run.count < count:
+        sum_rows(w, t, rows, count - run.count, missing)
+        run.missing = MISSING_RIGHT if has_missing(t, missing, 1) else NONE_MISSING
+    sort_entries(entries, run.count)
+    mark_run(entries, run.count, rows)
+    scan_run(w, &run, False)
+    if run.missing == MISSING_RIGHT:
+        run.missing, run.missing_left, run.left = MISSING_LEFT, weight_of(t, missing, 1), missing
+        scan_run(w, &run, False)
+    return 0
 
 
 cdef int find_split(Worker *w, Target *t, const int32_t *members, Py_ssize_t count) except -1 nogil:

@@ -1,5 +1,6 @@
 from .contest cimport Missing, Worker
 from .gain cimport Target
+from .window cimport Window
 
 cdef struct OpenBin:
     # A bin that may hold the best split. The sums below it follow, one per plane.
@@ -13,6 +14,6 @@ cdef inline size_t open_bin_size(const Target *t) noexcept nogil:
 
 
 cdef int sweep_block(
-    Worker *w, const Target *t, int block, const double *histogram, const unsigned char *allowed,
-    bint has_inside,
+    Worker *w, const Target *t, int block, const double *histogram, const Window *window,
+    const unsigned char *allowed, bint has_inside,
 ) except -1 nogil

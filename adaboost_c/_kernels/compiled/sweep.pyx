@@ -16,23 +16,39 @@ from .contest cimport (
     offer,
     score,
 )
-from .gain cimport Sweep, Target, weight_of
+from .gain cimport Sweep, Target, best_valid, tight_bound, weight_of
 from .scan cimport has_missing
 from .state cimport LANES, SQUARES, append, cut_of, extent_of, has_wide_codes
-from .vectors cimport add_two
+from .vectors cimport add_two, first_reaching
+from .window cimport Window
+
+cdef double zeros[LANES]
 
 
-cdef inline void lay_prefixes(Sweep *s, const double *histogram, bint missing_left) noexcept nogil:
-    """Split `code * LANES + lane` follows that code."""
+cdef inline const double *plane_of(
+    const Sweep *s, const double *histogram, const Window *window, int plane
+) noexcept nogil:
+    return histogram + (s.target.channel[plane] if window == NULL else plane) * s.count
+
+
+cdef inline int code_of(const Window *window, Py_ssize_t cell) noexcept nogil:
+    return <int>(cell // LANES) if window == NULL else (&window.codes[0][0])[cell]
+
+
+cdef inline void lay_prefixes(
+    Sweep *s, const double *histogram, const Window *window, bint missing_left
+) noexcept nogil:
+    """Split `bin * LANES + lane` follows that bin."""
     cdef double running[LANES]
     cdef const double *cells
+    cdef const double *nothing = zeros
     cdef double *left
     cdef Py_ssize_t i, count = s.count
     cdef int plane, lane
     for plane in range(s.target.n_planes):
-        cells, left = histogram + s.target.channel[plane] * count, s.left + plane * s.pitch
-        for lane in range(LANES):
-            running[lane] = left[lane] = cells[lane] if missing_left else 0
+        cells, left = plane_of(s, histogram, window, plane), s.left + plane * s.pitch
+        memcpy(running, cells if missing_left else nothing, sizeof(running))
+        memcpy(left, running, sizeof(running))
         i = LANES
         while i < count:
             for lane in range(LANES // 2):
@@ -79,76 +95,84 @@ cdef inline bint too_straight(
     ) and floor > 0
 
 
-cdef inline Py_ssize_t greatest_at(const double *gains, Py_ssize_t count) noexcept nogil:
-    cdef double greatest[LANES]
-    cdef Py_ssize_t i, best = 0
-    cdef int lane
-    memcpy(greatest, gains, sizeof(greatest))
-    for i in range(1, count // LANES):
-        for lane in range(LANES):
-            greatest[lane] = max(greatest[lane], gains[i * LANES + lane])
-    for lane in range(LANES):
-        best = lane if greatest[lane] > greatest[best] else best
-    i = best
-    while i + LANES < count and gains[i] < greatest[best]:
-        i += LANES
-    return i
+cdef int offer_edges(
+    Worker *w, const Sweep *s, const Window *window, const int *features, const Missing *missing,
+    const double *missing_left, double floor,
+) except -1 nogil:
+    cdef Py_ssize_t i = first_reaching(s.gain, LANES, s.count, floor)
+    cdef int lane, code
+    while i < s.count:
+        lane, code = i & (LANES - 1), code_of(window, i)
+        if code and features[lane] >= 0 and is_valid(s, i, missing_left[lane]):
+            offer(w, s, i, features[lane], missing[lane], cut_of(w.data, features[lane], code))
+            floor = max(floor, floor_of(w, s.target))
+        i = first_reaching(s.gain, i + 1, s.count, floor)
+    return 0
+
+
+cdef inline int open_bin(
+    Worker *w, const Sweep *s, Py_ssize_t below, int feature, int code, Missing missing,
+    double missing_left, double floor,
+) except -1 nogil:
+    cdef const Target *t = s.target
+    cdef const double *extent = extent_of(w.data, feature, code)
+    cdef OpenBin *found
+    cdef double bend, bound
+    cdef int plane
+    if w.straight_until != NULL:
+        bend = w.straight_until[<Py_ssize_t>feature * w.data.n_codes + code]
+        if too_straight(s, below, 1 + w.rows.wear - bend, floor):
+            return 0
+    if not (extent[0] < extent[1] and may_split(s, below)):
+        return 0
+    bound = tight_bound(s, below)
+    if bound >= floor:
+        found = <OpenBin *>append(&w.bins, open_bin_size(t))
+        found[0] = OpenBin(bound, missing_left, <int>(t - w.targets), feature, code, missing)
+        for plane in range(t.n_planes):
+            (<double *>(found + 1))[plane] = s.left[plane * s.pitch + below]
+    return 0
 
 
 cdef int sweep_side(
-    Worker *w, Sweep *s, const int *features, const Missing *missing, const double *missing_left,
-    bint has_inside,
+    Worker *w, Sweep *s, const Window *window, const int *features, const Missing *missing,
+    const double *missing_left, bint has_inside,
 ) except -1 nogil:
     cdef const Target *t = s.target
-    cdef const double *extent
-    cdef OpenBin *found
-    cdef Py_ssize_t i
-    cdef int lane, code, plane
+    cdef Py_ssize_t n_bins = s.count - LANES if has_inside else 0, i
+    cdef bint ranked = window != NULL and window.ranked
+    cdef double floor
+    cdef int lane, code
     score(w, s, has_inside)
-    cdef double floor = s.floor, bend
     if s.gain_reaches:
         # Starting from the best edge spares offering each one on the climb to it.
-        i = LANES + greatest_at(s.gain + LANES, s.count - LANES)
-        lane = i & (LANES - 1)
-        if features[lane] >= 0 and is_valid(s, i, missing_left[lane]):
-            floor = max(floor, s.gain[i] - t.tolerance)
-    for i in range(LANES, s.count if s.gain_reaches else 0):
-        if s.gain[i] >= floor:
-            lane, code = i & (LANES - 1), <int>(i // LANES)
-            if features[lane] >= 0 and is_valid(s, i, missing_left[lane]):
-                offer(w, s, i, features[lane], missing[lane], cut_of(w.data, features[lane], code))
-                floor = max(floor, floor_of(w, t))
-    floor -= t.tolerance
-    for i in range(s.count - LANES if s.bound_reaches else 0):
-        if s.bound[i] >= floor and features[i & (LANES - 1)] >= 0:
-            lane, code = i & (LANES - 1), <int>(i // LANES) + 1
-            if w.straight_until != NULL:
-                bend = w.straight_until[<Py_ssize_t>features[lane] * w.data.n_codes + code]
-                if too_straight(s, i, 1 + w.rows.wear - bend, floor):
-                    continue
-            extent = extent_of(w.data, features[lane], code)
-            if extent[0] < extent[1] and may_split(s, i):
-                found = <OpenBin *>append(&w.bins, open_bin_size(t))
-                found[0] = OpenBin(
-                    s.bound[i], missing_left[lane], <int>(t - w.targets), features[lane], code,
-                    missing[lane],
-                )
-                for plane in range(t.n_planes):
-                    (<double *>(found + 1))[plane] = s.left[plane * s.pitch + i]
+        floor = max(s.floor, best_valid(s) - t.tolerance)
+        offer_edges(w, s, window, features, missing, missing_left, floor)
+        if floor_of(w, t) < floor:  # that edge may not be used
+            offer_edges(w, s, window, features, missing, missing_left, s.floor)
+    floor = floor_of(w, t) - t.tolerance
+    i = first_reaching(s.bound, 0, n_bins, floor)
+    while i < n_bins:
+        lane, code = i & (LANES - 1), code_of(window, i + LANES)
+        # A rank has several rows only if the next one is not used.
+        if features[lane] >= 0 and code and not (ranked and code_of(window, i + 2 * LANES)):
+            open_bin(w, s, i, features[lane], code, missing[lane], missing_left[lane], floor)
+        i = first_reaching(s.bound, i + 1, n_bins, floor)
     return 0
 
 
 cdef int sweep_block(
-    Worker *w, const Target *t, int block, const double *histogram, const unsigned char *allowed,
-    bint has_inside,
+    Worker *w, const Target *t, int block, const double *histogram, const Window *window,
+    const unsigned char *allowed, bint has_inside,
 ) except -1 nogil:
-    cdef Py_ssize_t cells = w.data.block_bins[block] * LANES
+    """The histogram has the block's bins and every channel, unless it is a window's."""
+    cdef Py_ssize_t cells = (w.data.block_bins[block] if window == NULL else window.n_bins) * LANES
     cdef int features[LANES]
     cdef Missing missing[LANES]
     cdef double missing_left[LANES]
     cdef double *sums
     cdef bint any_numeric = False, any_missing = False
-    cdef int lane, feature, plane, step
+    cdef int lane, feature, plane, step, to_left
     cdef Sweep s
     for lane in range(LANES):
         feature = w.data.lane_feature[block * LANES + lane]
@@ -168,15 +192,13 @@ cdef int sweep_block(
         if features[lane] >= 0 and not extent_of(w.data, features[lane], 0)[0] > 0:
             sums = s.left
             for plane in range(t.n_planes):
-                sums[plane] = histogram[t.channel[plane] * cells + lane]
+                sums[plane] = plane_of(&s, histogram, window, plane)[lane]
             if has_missing(t, sums, 1):
                 missing[lane], any_missing = MISSING_RIGHT, True
-    lay_prefixes(&s, histogram, False)
-    sweep_side(w, &s, features, missing, missing_left, has_inside)
-    if any_missing:
-        lay_prefixes(&s, histogram, True)
-        for lane in range(LANES):
+    for to_left in range(1 + any_missing):
+        lay_prefixes(&s, histogram, window, to_left)
+        for lane in range(LANES if to_left else 0):
             features[lane] = features[lane] if missing[lane] == MISSING_RIGHT else -1
             missing[lane], missing_left[lane] = MISSING_LEFT, weight_of(t, s.left + lane, s.pitch)
-        sweep_side(w, &s, features, missing, missing_left, has_inside)
+        sweep_side(w, &s, window, features, missing, missing_left, has_inside)
     return 0

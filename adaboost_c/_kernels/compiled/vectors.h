@@ -2,8 +2,15 @@
 #ifndef ADA_VECTORS_H
 #define ADA_VECTORS_H
 
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
+
+#include "cpu.h"
+
+#if ADA_X86
+#include <emmintrin.h>
+#endif
 
 #if defined(__GNUC__) || defined(__clang__)
 #define ADA_ADD(item, count, to, from, more)                                       \
@@ -44,6 +51,90 @@ static inline void ada_scale_four(double *values, double scale, double *sums) {
 static inline void ada_offset_four(int32_t *to, const int32_t *from, int32_t offset) {
     const int32_t offsets[4] = {offset, offset, offset, offset};
     ADA_ADD(int32_t, 4, to, from, offsets);
+}
+
+/* Of eight rows of eight codes, take one lane's codes less `less`, as bytes. Bit j says that row
+   j's is `high` or more, and bit 8 + j that it is `low` or more. */
+static inline unsigned ada_compare_eight(const uint8_t *rows, int lane, int less, int low, int high) {
+#if ADA_X86
+    __m128i pairs[4], shift = _mm_cvtsi32_si128(8 * lane), codes;
+    for (int j = 0; j < 4; j++)
+        pairs[j] = _mm_and_si128(_mm_srl_epi64(_mm_loadu_si128((const __m128i *)rows + j), shift),
+                                 _mm_set1_epi64x(0xFF));
+    codes = _mm_packs_epi32(_mm_packs_epi32(pairs[0], pairs[1]), _mm_packs_epi32(pairs[2], pairs[3]));
+    codes = _mm_sub_epi8(codes, _mm_set1_epi16((short)less));
+    return (unsigned)_mm_movemask_epi8(
+        _mm_packs_epi16(_mm_cmpgt_epi16(codes, _mm_set1_epi16((short)(high - 1))),
+                        _mm_cmpgt_epi16(codes, _mm_set1_epi16((short)(low - 1)))));
+#else
+    unsigned bits = 0;
+    for (int j = 0; j < 8; j++) {
+        int code = (uint8_t)(rows[8 * j + lane] - less);
+        bits |= (unsigned)((code >= high) | (code >= low) << 8) << j;
+    }
+    return bits;
+#endif
+}
+
+/* The first of `count` values, from `start` on, that is `floor` or more; else `count`. */
+static inline ptrdiff_t ada_first_reaching(const double *values, ptrdiff_t start, ptrdiff_t count,
+                                           double floor) {
+#if ADA_X86
+    for (; start + 8 <= count; start += 8) {
+        __m128 pairs[4];
+        for (int j = 0; j < 4; j++)
+            pairs[j] = _mm_castpd_ps(_mm_cmple_pd(_mm_set1_pd(floor), _mm_loadu_pd(values + start + 2 * j)));
+        int found = _mm_movemask_ps(_mm_shuffle_ps(pairs[0], pairs[1], 0x88)) |
+                    _mm_movemask_ps(_mm_shuffle_ps(pairs[2], pairs[3], 0x88)) << 4;
+        /* A de Bruijn sequence numbers the lowest bit. */
+        if (found) return start + "\0\1\6\2\7\5\4\3"[(uint8_t)((found & -found) * 0x1D) >> 5];
+    }
+#endif
+    while (start < count && !(values[start] >= floor)) start++;
+    return start;
+}
+
+/* Lane by lane, the least and the greatest code of some rows. */
+static inline void ada_code_range(const uint64_t *rows, size_t count, uint8_t *least, uint8_t *most) {
+#if ADA_X86
+    __m128i low = _mm_set1_epi8(-1), high = _mm_setzero_si128();
+    for (size_t i = 0; i < count; i++) {
+        __m128i row = _mm_loadl_epi64((const __m128i *)(rows + i));
+        low = _mm_min_epu8(low, row), high = _mm_max_epu8(high, row);
+    }
+    _mm_storel_epi64((__m128i *)least, low), _mm_storel_epi64((__m128i *)most, high);
+#else
+    memset(least, 0xFF, 8), memset(most, 0, 8);
+    for (size_t i = 0; i < 8 * count; i += 8)
+        for (int lane = 0; lane < 8; lane++) {
+            uint8_t code = ((const uint8_t *)rows)[i + lane];
+            least[lane] = code < least[lane] ? code : least[lane];
+            most[lane] = code > most[lane] ? code : most[lane];
+        }
+#endif
+}
+
+/* For four rows, lane by lane: 1 and the number of rows with a lower code; but code 0 stays 0. */
+static inline void ada_rank_four(const uint64_t *rows, size_t count, const uint64_t *four, uint64_t *out) {
+#if defined(__GNUC__) || defined(__clang__)
+    typedef uint8_t bytes __attribute__((vector_size(16)));
+    typedef uint64_t words __attribute__((vector_size(16)));
+    bytes own[2], rank[2];
+    memcpy(own, four, sizeof own);
+    for (int half = 0; half < 2; half++) rank[half] = (bytes){0} + (uint8_t)(count + 1);
+    for (size_t i = 0; i < count; i++)
+        for (int half = 0; half < 2; half++)
+            rank[half] += (bytes)((bytes)(words){rows[i], rows[i]} >= own[half]);
+    for (int half = 0; half < 2; half++) rank[half] &= (bytes)(own[half] != 0);
+    memcpy(out, rank, sizeof rank);
+#else
+    const uint8_t *own = (const uint8_t *)four;
+    uint8_t rank[32];
+    for (int j = 0; j < 32; j++) rank[j] = own[j] != 0;
+    for (size_t i = 0; i < count; i++)
+        for (int j = 0; j < 32; j++) rank[j] += ((const uint8_t *)(rows + i))[j % 8] < own[j];
+    memcpy(out, rank, sizeof rank);
+#endif
 }
 
 #endif

@@ -1,7 +1,19 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 cdef extern from "vectors.h" nogil:
     void add_two "ada_add_two"(double *to, const double *more)
     void add_four "ada_add_four"(double *to, const double *more)
     void scale_four "ada_scale_four"(double *values, double scale, double *sums)
     void offset_four "ada_offset_four"(int32_t *to, const int32_t *start, int32_t offset)
+    unsigned compare_eight "ada_compare_eight"(
+        const uint8_t *rows, int lane, int less, int low, int high
+    )
+    void code_range "ada_code_range"(
+        const uint64_t *rows, size_t count, uint8_t *least, uint8_t *most
+    )
+    void rank_four "ada_rank_four"(
+        const uint64_t *rows, size_t count, const uint64_t *four, uint64_t *out
+    )
+    Py_ssize_t first_reaching "ada_first_reaching"(
+        const double *values, Py_ssize_t start, Py_ssize_t count, double floor
+    )
