@@ -31,6 +31,8 @@ SHARE_STEPS = 1e9 * np.pi
 LANES = 8
 #: Codes in a byte. Code 0 is "missing".
 BYTE_CODES = 256
+#: A feature's grid has this many slots, of this many steps each.
+GRID_SLOTS, SLOT_STEPS = 4096, 256
 
 
 class Criterion(IntEnum):
@@ -110,6 +112,9 @@ class Bins:
     feature_lane: NDArray[np.int32]
     #: (features,) Whether binning finds each bin's true extent; else its cuts stand for it.
     measured: NDArray[np.bool_]
+    #: (features,) A power of two, the steps in a unit, if the feature's cuts lie on a grid; else 0.
+    #: Each cut is then half a step past the start of a slot, and they span at most 7/8 of the grid.
+    grid_steps: NDArray[np.float64]
     #: Whether the search also looks inside bins.
     exact: bool
 
@@ -126,6 +131,9 @@ class Columns:
     codes: NDArray[np.uint8]
     #: (features, codes, 2): limits on the values in each bin. Code 0 starts with NaN if it is used.
     extents: NDArray[np.float64]
+    #: (features, rows), for an exact search: room for each feature's rows in order of value. Until
+    #: then, a feature on a grid has a byte a row there, which says how far into its bin the row is.
+    order: NDArray[np.uint32]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ def plan_bins(
     n_categories: NDArray[np.int32],
     exact: bool,
     measured: Any = True,
+    grid_steps: Any = 0.0,
 ) -> Bins:
     """Put features of one kind, and with about as many bins, in the same blocks."""
     n_cuts = np.where(n_categories, 0, np.count_nonzero(inner_cuts < np.inf, axis=1))
@@ -41,7 +42,8 @@ def plan_bins(
     lane_feature = np.full((start // LANES, LANES), -1, np.int32)
     lane_feature.ravel()[feature_lane] = np.arange(len(n_bins))
     block_bins = np.append(n_bins, 0)[lane_feature].max(axis=1).astype(np.int32)
-    return Bins(cuts, lane_feature, block_bins, feature_lane, np.full(len(cuts), measured), exact)
+    measured, grid_steps = np.full(len(cuts), measured), np.full(len(cuts), grid_steps)
+    return Bins(cuts, lane_feature, block_bins, feature_lane, measured, grid_steps, exact)
 
 
 def build_columns(
@@ -51,8 +53,11 @@ def build_columns(
     bins: Bins | None,
     team: Team,
 ) -> Columns:
+    # Pages count only once they are used, and NumPy asks for large ones.
+    order = np.empty((len(n_categories), len(source) if bins and bins.exact else 0), np.uint32)
     if bins is None:
-        return Columns(matrix, source, n_categories, None, np.empty(0, np.uint8), np.empty(0))
+        no_codes, no_extents = np.empty(0, np.uint8), np.empty(0)
+        return Columns(matrix, source, n_categories, None, no_codes, no_extents, order)
     codes = np.zeros((len(bins.block_bins), len(source), LANES), np.uint8)
     extents = np.empty((*bins.cuts.shape, 2))
     extents[:, :, 0], extents[:, :, 1] = np.inf, -np.inf
@@ -61,7 +66,7 @@ def build_columns(
         bins.cuts[assumed, :-1],
         bins.cuts[assumed, 1:],
     )
-    columns = Columns(matrix, source, n_categories, bins, codes, extents)
+    columns = Columns(matrix, source, n_categories, bins, codes, extents, order)
     bin_rows, step = _kernels.binning.bin_rows, max(4096, CHUNK_CELLS // len(n_categories))
     workers = team if codes.size >= 2**17 else Team(1)
     for start in range(0, len(source), step):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.buffers import BYTE_CODES
+from .._kernels.buffers import BYTE_CODES, GRID_SLOTS, SLOT_STEPS
 from .tree import threshold_between
 
 #: Rows whose quantiles give the thresholds when ``max_bins`` is set.
@@ -14,6 +14,8 @@ QUANTILE_ROWS = 2**15
 ROWS_PER_CUT = 12
 #: From 0 for bins of equal weight to 1 for bins as wide as sqrt(p (1 - p)) at quantile p.
 TAPER = 0.8
+#: With fewer rows, a grid's table takes longer to fill than it saves.
+GRID_ROWS = 2**12
 
 
 def spread_positions(total: int, count: int) -> NDArray[np.int64]:
@@ -65,6 +67,23 @@ def search_cuts(
         cuts[few, -2] = np.where(median == sample[few, n_values[few] - 1], median, np.inf)
         cuts[few] = np.sort(cuts[few], axis=1)
     return cuts, n_rises < 0.97 * (n_values - 1)
+
+
+def snap_to_grids(cuts: NDArray[np.float64], eligible: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Move evenly spread features' cuts to a grid, in place, and return ``Bins.grid_steps``.
+
+    A value's bin is then one look-up, not a search.
+    """
+    with np.errstate(all="ignore"):
+        span = cuts[:, -1:] - cuts[:, :1]
+        per_unit = np.ldexp(0.5, np.frexp(GRID_SLOTS * 0.87 / span)[1])
+        slots = np.rint(cuts * per_unit)
+        again = slots[:, 1:] == slots[:, :-1]
+        fits = (np.abs(slots).max(axis=1) < 2**40) & (np.abs(np.log2(span[:, 0])) < 500)
+        eligible = eligible & fits & (3 * again.sum(axis=1) < cuts.shape[1])
+        slots[:, 1:][again] = np.inf
+        cuts[eligible] = np.sort(((slots + 0.5 / SLOT_STEPS) / per_unit)[eligible], axis=1)
+        return np.where(eligible, per_unit[:, 0] * SLOT_STEPS, 0)
 
 
 def quantile_thresholds(

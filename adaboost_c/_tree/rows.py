@@ -13,11 +13,13 @@ from .._kernels.buffers import BYTE_CODES, Bins, NodeTable, SplitRule
 from .._threads import Team
 from .columns import coarsen, plan_bins
 from .cuts import (
+    GRID_ROWS,
     QUANTILE_ROWS,
     ROWS_PER_CUT,
     exact_codes,
     quantile_thresholds,
     search_cuts,
+    snap_to_grids,
     spread_positions,
 )
 from .part import Part
@@ -216,7 +218,10 @@ class LocalRows(Rows):
         rows = source[spread_positions(len(source), n_codes * ROWS_PER_CUT * min(depth, 8))]
         sample = np.ascontiguousarray(matrix[rows].T)
         cuts, has_ties = search_cuts(sample, n_codes, len(rows) == len(source))
-        return plan_bins(cuts, n_categories, exact=True, measured=has_ties)
+        grid_steps: Any = 0.0
+        if len(source) >= GRID_ROWS:
+            grid_steps = snap_to_grids(cuts, ~has_ties & (n_categories == 0))
+        return plan_bins(cuts, n_categories, True, has_ties, grid_steps)
 
     def _quantile_thresholds(
         self, n_categories: NDArray[np.int32], max_bins: int

@@ -2,15 +2,15 @@
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY, NAN
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch
-from .state cimport LANES, Data, bits_of, dense_value, has_wide_codes, read_cell
+from .grid cimport TILE, Grid, bin_on_grid, plan_grid
+from .state cimport LANES, Data, bits_of, has_wide_codes, read_cell
 
 cdef enum:
-    TILE = 512  # rows that stay in cache while each feature is read from them
     BLOCKS = 8  # read from one tile
     ABREAST = 8  # searches in flight, to hide their latency
     SLOTS = 2048  # equal steps of a feature's range, each with the first cut that it can reach
@@ -21,6 +21,10 @@ cdef struct Guide:
     size_t first_step
     bint measures
     uint8_t cuts_below[SLOTS]
+
+cdef union Route:
+    Guide guide
+    Grid grid
 
 
 cdef void *address_of(object array) except? NULL:
@@ -54,6 +58,8 @@ cdef int view_columns(object columns, Data *data) except -1:
     data.codes = <uint8_t *>address_of(columns.codes)
     data.extents = <double *>address_of(columns.extents)
     data.measured = <const uint8_t *>address_of(bins.measured)
+    data.grid_steps = <const double *>address_of(bins.grid_steps)
+    data.order = <uint32_t *>address_of(columns.order)
     data.cuts = <const double *>address_of(bins.cuts)
     data.lane_feature = <const int32_t *>address_of(bins.lane_feature)
     data.block_bins = <const int32_t *>address_of(bins.block_bins)
@@ -91,26 +97,34 @@ cdef void plan_search(const Data *data, int feature, bint slots, Guide *guide) n
         guide.cuts_below[slot] = min(guide.cuts_below[slot], data.n_codes - 2 * guide.first_step)
 
 
-cdef void bin_numbers(
-    const Data *data, int feature, const Guide *guide, const Py_ssize_t *offsets, int count,
-    uint8_t *codes,
+cdef void read_tile(
+    const Data *data, int feature, const Py_ssize_t *offsets, int count, double *values
 ) noexcept nogil:
     cdef const char *column = data.cells + feature * data.column_stride
+    cdef bint is_double = data.is_double
+    cdef Py_ssize_t group, i, step = TILE // (64 // max(data.column_stride, 1) or 1)
+    cdef Py_ssize_t fetched = TILE + feature * step % TILE
+    # In a row-major array, the features of a cache line share the fetching of the next tile.
+    for i in range(step if 0 < data.column_stride <= 8 else 0):
+        prefetch(column + offsets[min(fetched + i, 2 * TILE - 1)])
+    for group in range((count + ABREAST - 1) // ABREAST):
+        for i in range(ABREAST):
+            values[ABREAST * group + i] = read_cell(column + offsets[ABREAST * group + i], is_double)
+
+
+cdef void search_cuts(
+    const Data *data, int feature, const Guide *guide, const double *values, int count,
+    uint8_t *codes,
+) noexcept nogil:
     cdef const double *cuts = data.cuts + <Py_ssize_t>feature * data.n_codes
     cdef double *extents = data.extents + <Py_ssize_t>feature * data.n_codes * 2
-    cdef double values[TILE]
     cdef int32_t slots[TILE]
     cdef uint8_t found[TILE]
     cdef size_t below[ABREAST]
     cdef size_t padded = (count + ABREAST - 1) // ABREAST * ABREAST, start = 0, step, code, i
     cdef size_t first_step = guide.first_step
     cdef double x, scale = guide.scale
-    cdef bint is_double = data.is_double
-    # In a row-major array, one feature of each cache line fetches it for the next tile.
-    cdef bint fetches = feature % LANES == 0 and 0 < data.column_stride <= 8
     cdef uint64_t gaps = 0
-    for i in range(padded):
-        values[i] = read_cell(column + offsets[i], is_double)
     for i in range(padded if scale else 0):
         slots[i] = slot_of(values[i], guide)
     for i in range(padded):  # only a NaN carries into the top bit
@@ -126,8 +140,6 @@ cdef void bin_numbers(
             step //= 2
         for i in range(<size_t>ABREAST):
             found[start + i] = <uint8_t>(below[i] + 1)
-        for i in range(<size_t>ABREAST if fetches else 0):
-            prefetch(column + offsets[TILE + start + i])
         start += ABREAST
     for i in range(<size_t>count if gaps >> 63 else 0):
         found[i] *= values[i] == values[i]
@@ -143,14 +155,12 @@ cdef void bin_numbers(
 
 
 cdef void bin_categories(
-    const Data *data, int feature, Py_ssize_t start, int count, uint8_t *codes
+    const Data *data, int feature, const double *values, int count, uint8_t *codes
 ) noexcept nogil:
     cdef uint16_t code
-    cdef double x
     cdef int i
     for i in range(count):
-        x = dense_value(data, feature, start + i)
-        code = <uint16_t>x + 1 if 0 <= x < data.n_categories[feature] else 0
+        code = <uint16_t>values[i] + 1 if 0 <= values[i] < data.n_categories[feature] else 0
         if has_wide_codes(data, feature):
             memcpy(codes + i * LANES, &code, 2)
         else:
@@ -161,13 +171,14 @@ def bin_rows(columns, Py_ssize_t start, Py_ssize_t stop, int part, int parts):
     """Fill the codes and widen the extents for these rows, in one part of the blocks."""
     cdef Data data
     cdef Py_ssize_t offsets[2 * TILE]
+    cdef double values[TILE]
     cdef Py_ssize_t first
     cdef int count, block, lane, feature, i, first_block = part
     cdef uint8_t *codes
     view_columns(columns, &data)
-    cdef Guide *guides = <Guide *>malloc(BLOCKS * LANES * sizeof(Guide))
-    cdef Guide *guide
-    if guides == NULL:
+    cdef Route *routes = <Route *>malloc(BLOCKS * LANES * sizeof(Route))
+    cdef Route *route
+    if routes == NULL:
         raise MemoryError()
     with nogil:
         while first_block < data.n_blocks:
@@ -177,17 +188,24 @@ def bin_rows(columns, Py_ssize_t start, Py_ssize_t stop, int part, int parts):
                 for i in range(2 * TILE):
                     offsets[i] = data.source[min(first + i, stop - 1)] * data.row_stride
                 for i in range(BLOCKS * LANES):
-                    block, lane, guide = first_block + i // LANES * parts, i % LANES, guides + i
+                    block, lane, route = first_block + i // LANES * parts, i % LANES, routes + i
                     if block >= data.n_blocks:
                         break
                     feature = data.lane_feature[block * LANES + lane]
+                    if feature < 0:
+                        continue
                     codes = data.codes + (block * data.n_rows + first) * LANES + lane
-                    if feature >= 0 and data.n_categories[feature]:
-                        bin_categories(&data, feature, first, count, codes)
-                    elif feature >= 0:
+                    read_tile(&data, feature, offsets, count, values)
+                    if data.n_categories[feature]:
+                        bin_categories(&data, feature, values, count, codes)
+                    elif data.grid_steps[feature]:
                         if first == start:
-                            plan_search(&data, feature, stop - start > SLOTS, guide)
-                        bin_numbers(&data, feature, guide, offsets, count, codes)
+                            plan_grid(&data, feature, &route.grid)
+                        bin_on_grid(&data, feature, &route.grid, values, first, count, codes)
+                    else:
+                        if first == start:
+                            plan_search(&data, feature, stop - start > SLOTS, &route.guide)
+                        search_cuts(&data, feature, &route.guide, values, count, codes)
                 first += count
             first_block += BLOCKS * parts
-    free(guides)
+    free(routes)

@@ -1,29 +1,16 @@
 """Looking inside the bins whose bound reaches the best gain, which makes the search exact."""
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .contest cimport Worker, floor_of
-from .cpu cimport prefetch
 from .gain cimport Target
-from .scan cimport ROW, Run, mark_run, scan_run
-from .sorting cimport Entry, key_of, sort_entries
-from .state cimport (
-    BYTE_CODES,
-    LANES,
-    Data,
-    bits_of,
-    codes_of,
-    dense_cell,
-    from_bits,
-    members_of,
-    read_cell,
-    reserve,
-)
+from .scan cimport ROW, Run, scan_run, sort_rows
+from .state cimport BYTE_CODES, LANES, Data, codes_of, members_of, reserve
 from .sweep cimport OpenBin
 
 cdef enum:
-    AHEAD = 24
+    UNSORTED, ROUGH, SORTED
 
 
 cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nogil:
@@ -33,13 +20,24 @@ cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nog
     return share * w.data.n_rows < n_rows * (1 + 16 * share)
 
 
-cdef void order_by_bin(const Data *data, int feature, Order order) noexcept nogil:
-    cdef const uint8_t *codes = codes_of(data, feature)
+cdef inline bint has_depths(const Data *data, int feature) noexcept nogil:
+    """Whether an unsorted bin's rows say in their top byte how far into it they are."""
+    return data.grid_steps[feature] != 0 and data.n_rows <= 1 << 24
+
+
+cdef int order_by_bin(Worker *w, int feature, Order order) except -1 nogil:
+    cdef const uint8_t *codes = codes_of(w.data, feature)
     cdef uint32_t ends[BYTE_CODES]
     cdef size_t found[8]
-    cdef Py_ssize_t row, group, n_rows = data.n_rows
+    cdef uint32_t entries[8]
+    cdef Py_ssize_t row, group, n_rows = w.data.n_rows
+    cdef uint8_t *depths = <uint8_t *>reserve(&w.run, n_rows)
     cdef int code, j
     cdef uint32_t *rows = order.rows
+    if has_depths(w.data, feature):
+        memcpy(depths, rows, n_rows)
+    else:
+        memset(depths, 0, n_rows)
     memset(ends, 0, sizeof(ends))
     for group in range(n_rows // 8):  # eight loads before any store, which would stall them
         for j in range(8):
@@ -48,37 +46,61 @@ cdef void order_by_bin(const Data *data, int feature, Order order) noexcept nogi
             ends[found[j]] += 1
     for row in range(n_rows // 8 * 8, n_rows):
         ends[codes[row * LANES]] += 1
-    for code in range(data.n_codes):
+    for code in range(w.data.n_codes):
         order.start[code + 1] = order.start[code] + ends[code]
         ends[code] = order.start[code]
     for group in range(n_rows // 8):
         for j in range(8):
             found[j] = codes[(8 * group + j) * LANES]
+            entries[j] = <uint32_t>(8 * group + j) | <uint32_t>depths[8 * group + j] << 24
         for j in range(8):
             ends[found[j]] += 1
             found[j] = ends[found[j]] - 1
         for j in range(8):
-            rows[found[j]] = <uint32_t>(8 * group + j)
+            rows[found[j]] = entries[j]
     for row in range(n_rows // 8 * 8, n_rows):
         code = codes[row * LANES]
-        rows[ends[code]] = <uint32_t>row
+        rows[ends[code]] = <uint32_t>row | <uint32_t>depths[row] << 24
         ends[code] += 1
+    return 0
 
 
-cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) except -1 nogil:
-    cdef const Data *data = w.data
-    cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
+cdef int sort_by_depth(Worker *w, uint32_t *rows, Py_ssize_t count) except -1 nogil:
+    """A rough sort that reads no value. It marks the last row of each depth."""
+    cdef uint32_t *dealt = <uint32_t *>reserve(&w.entries, (count + 1) * sizeof(uint32_t))
+    cdef uint32_t ends[256]
+    cdef uint32_t start = 0, row, next_row = rows[0]
     cdef Py_ssize_t i
-    # A pass for each step of the look-up keeps many cache misses in flight.
+    memset(ends, 0, sizeof(ends))
+    for i in range(count):  # a turn early, as in accumulate.pyx
+        row, next_row = next_row, rows[min(i + 1, count - 1)]
+        ends[row >> 24] += 1
+    for i in range(256):
+        start, ends[i] = start + ends[i], start
+    next_row = rows[0]
     for i in range(count):
-        entries[i].key, entries[i].row = <uintptr_t>dense_cell(data, feature, rows[i]), rows[i]
+        row, next_row = next_row, rows[min(i + 1, count - 1)]
+        start = ends[row >> 24]
+        ends[row >> 24] = start + 1
+        dealt[start] = row
+    dealt[count] = ~dealt[count - 1]
     for i in range(count):
-        prefetch(<const char *><uintptr_t>entries[min(i + AHEAD, count - 1)].key)
-        entries[i].key = bits_of(read_cell(<const char *><uintptr_t>entries[i].key, data.is_double))
-    for i in range(count):
-        entries[i].key = key_of(from_bits(entries[i].key))
-    sort_entries(entries, count)
-    mark_run(entries, count, rows)
+        rows[i] = dealt[i] & 0xFFFFFF | <uint32_t>((dealt[i] ^ dealt[i + 1]) >> 24 != 0) << 31
+    return 0
+
+
+cdef int sort_bin(Worker *w, int feature, Order order, int code, bint roughly) except -1 nogil:
+    cdef uint32_t *rows = order.rows + order.start[code]
+    cdef Py_ssize_t count = order.start[code + 1] - order.start[code], i
+    if order.sorting[code] == UNSORTED and has_depths(w.data, feature):
+        if roughly and count:
+            order.sorting[code] = ROUGH
+            return sort_by_depth(w, rows, count)
+        for i in range(count):
+            rows[i] &= 0xFFFFFF
+    if order.sorting[code] < (ROUGH if roughly else SORTED):
+        order.sorting[code] = SORTED
+        sort_rows(w, feature, rows, count)
     return 0
 
 
@@ -122,7 +144,7 @@ cdef int refine_bins(
     cdef OpenBin *found
     cdef Run run
     cdef double bend
-    run.from_end = False
+    run.from_end = run.is_rough = False
     run.target, run.feature, run.bend = t, feature, &bend if w.straight_until != NULL else NULL
     run.left = <double *>reserve(&w.sums, t.n_planes * sizeof(double))
     if not ordered:
@@ -147,9 +169,8 @@ cdef int refine_bins(
                 continue
             rows = order.rows + order.start[found.code]
             count = order.start[found.code + 1] - order.start[found.code]
-            if not order.is_sorted[found.code]:
-                sort_rows(w, feature, rows, count)
-                order.is_sorted[found.code] = True
+            sort_bin(w, feature, order, found.code, target_of == NULL)
+            run.is_rough = order.sorting[found.code] == ROUGH
             if target_of != NULL:
                 chosen = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
                 count = sift(rows, count, target_of, found.target + 1, chosen)

@@ -15,12 +15,14 @@ cdef struct Run:
     double missing_left  # the weight of missing values that `left` includes
     double *left  # per plane, the sums before the run; the scan spends them
     bint from_end  # `left` has the sums after the run instead
-    const uint32_t *rows
+    uint32_t *rows
     Py_ssize_t count
     double *bend  # unless NULL, a long run of two classes leaves its bend here
+    bint is_rough  # rows between two marks may be in any order; the scan sorts those that matter
 
 
 cdef void mark_run(const Entry *entries, Py_ssize_t count, uint32_t *rows) noexcept nogil
+cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) except -1 nogil
 cdef void sum_rows(
     const Worker *w, const Target *t, const uint32_t *rows, Py_ssize_t count, double *sums
 ) noexcept nogil

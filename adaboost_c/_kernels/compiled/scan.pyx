@@ -1,19 +1,21 @@
 """Trying every threshold along a run of sorted rows."""
 
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
 from .cpu cimport prefetch
 from .gain cimport Sweep, Target, tight_bound, weight_of
-from .sorting cimport Entry
+from .sorting cimport Entry, key_of, sort_entries
 from .state cimport (
     Data,
     Rows,
     bits_of,
     channels_of,
+    dense_cell,
     dense_value,
     from_bits,
+    read_cell,
     reserve,
     sparse_value,
 )
@@ -22,6 +24,7 @@ cdef enum:
     CHUNK = 16  # rows that are bounded together before any is tried alone
     MOST_CHUNKS = 1024
     SHORT = 48
+    AHEAD = 24  # rows between a prefetch and its use
 
 
 cdef inline double position_of(const Data *data, int feature, Py_ssize_t row) noexcept nogil:
@@ -38,6 +41,24 @@ cdef void mark_run(const Entry *entries, Py_ssize_t count, uint32_t *rows) noexc
         rows[i] = entries[i].row | (
             <uint32_t>(i + 1 == count or entries[i].key != entries[i + 1].key) << 31
         )
+
+
+cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) except -1 nogil:
+    cdef const Data *data = w.data
+    cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
+    cdef Py_ssize_t i
+    # A pass for each step of the look-up keeps many cache misses in flight.
+    for i in range(count):
+        entries[i].row = rows[i] & ROW
+        entries[i].key = <uintptr_t>dense_cell(data, feature, rows[i] & ROW)
+    for i in range(count):
+        prefetch(<const char *><uintptr_t>entries[min(i + AHEAD, count - 1)].key)
+        entries[i].key = bits_of(read_cell(<const char *><uintptr_t>entries[i].key, data.is_double))
+    for i in range(count):
+        entries[i].key = key_of(from_bits(entries[i].key))
+    sort_entries(entries, count)
+    mark_run(entries, count, rows)
+    return 0
 
 
 cdef inline void add_rows(
@@ -95,37 +116,57 @@ cdef bint has_missing(const Target *t, const double *sums, Py_ssize_t pitch) noe
     return weight_of(t, sums, pitch) > t.least_side
 
 
-cdef inline void lay_prefixes(
-    const Worker *w, Sweep *s, const uint32_t *rows, Py_ssize_t count, Py_ssize_t step, double *sums
-) noexcept nogil:
-    """Make a candidate of the start, and of the end of every `step` rows."""
-    cdef const Target *t = s.target
-    cdef Py_ssize_t start = 0, i = 0, ahead, line
-    cdef const double *values
+cdef inline void note_sums(Sweep *s, Py_ssize_t i, const double *sums) noexcept nogil:
     cdef int plane
+    for plane in range(s.target.n_planes):
+        s.left[plane * s.pitch + i] = sums[plane]
+
+
+cdef inline void lay_rows(
+    const Worker *w, Sweep *s, const uint32_t *rows, Py_ssize_t count, double *sums
+) noexcept nogil:
+    """Make a candidate of the start, and of the end of every row."""
+    cdef const Target *t = s.target
     cdef double a, b, value, in_second
-    if step == 1 and w.rows.second_group >= 0 and t.n_planes == t.n_channels == 2:
+    cdef Py_ssize_t i
+    if w.rows.second_group >= 0 and t.n_planes == t.n_channels == 2:
         a, b = sums[0], sums[1]
         for i in range(count):
             s.left[i], s.left[s.pitch + i] = a, b
             value = w.rows.values[rows[i] & ROW]
             in_second = value * <int>((rows[i] & ROW) >= w.rows.second_group)
             a, b = a + (value - in_second), b + in_second
-        sums[0], sums[1], start, i = a, b, count, count
-    while True:
-        for plane in range(t.n_planes):
-            s.left[plane * s.pitch + i] = sums[plane]
-        i += 1
-        if start >= count:
-            break
-        if step > 1 and w.data.n_rows * w.rows.width > 1 << 16:
-            for ahead in range(start + 2 * step, min(start + 3 * step, count)):
-                values = w.rows.values + <Py_ssize_t>(rows[ahead] & ROW) * w.rows.width
-                for line in range((w.rows.width + 7) // 8):
-                    prefetch(values + 8 * line)
-        add_rows(w.rows, t, rows + start, min(step, count - start), sums)
-        start += step
-    s.count = i
+        sums[0], sums[1] = a, b
+    else:
+        for i in range(count):
+            note_sums(s, i, sums)
+            add_rows(w.rows, t, rows + i, 1, sums)
+    note_sums(s, count, sums)
+
+
+cdef inline void lay_chunks(
+    const Worker *w, Sweep *s, const Run *run, Py_ssize_t step, uint32_t *starts
+) noexcept nogil:
+    """Make a candidate of the start, and of the end of every `step` rows or a few more."""
+    cdef const uint32_t *rows = run.rows
+    cdef Py_ssize_t width = w.rows.width, count = run.count, start = 0, stop, i = 0, line, ahead
+    cdef Py_ssize_t fetched = 0 if w.data.n_rows * width > 1 << 16 else count
+    cdef const double *values
+    while start < count:
+        stop = min(start + step, count)
+        while run.is_rough and rows[stop - 1] <= <uint32_t>ROW:
+            stop += 1
+        for ahead in range(fetched, min(stop + 2 * step, count)):
+            values = w.rows.values + <Py_ssize_t>(rows[ahead] & ROW) * width
+            prefetch(values)
+            for line in range(width // 8 + (width > 2)):
+                prefetch(values + min(8 * line + 8, width - 1))
+        fetched = max(fetched, stop + 2 * step)
+        note_sums(s, i, run.left)
+        add_rows(w.rows, s.target, rows + start, stop - start, run.left)
+        starts[i], start, i = <uint32_t>start, stop, i + 1
+    note_sums(s, i, run.left)
+    starts[i], s.count = <uint32_t>count, i + 1
 
 
 cdef inline void end_at_start(Sweep *s) noexcept nogil:
@@ -140,15 +181,25 @@ cdef inline void end_at_start(Sweep *s) noexcept nogil:
             left[i] -= whole
 
 
+cdef inline Py_ssize_t count_marks(const uint32_t *rows, Py_ssize_t count) noexcept nogil:
+    cdef uint32_t marks = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        marks += rows[i] >> 31
+    return marks
+
+
 cdef int try_each(
     Worker *w, const Run *run, Py_ssize_t start, Py_ssize_t count, double *sums, bint after_zeros
 ) except -1 nogil:
-    cdef const uint32_t *rows = run.rows + start
+    cdef uint32_t *rows = run.rows + start
     cdef Py_ssize_t i
     cdef double position
     cdef Sweep s
+    if run.is_rough and count_marks(rows, count) < count:
+        sort_rows(w, run.feature, rows, count)
     lay_out(&s, &w.fine, run.target, count + 1, 1)
-    lay_prefixes(w, &s, rows, count, 1, sums)
+    lay_rows(w, &s, rows, count, sums)
     if run.from_end and count == run.count:
         end_at_start(&s)
     score(w, &s, False)
@@ -158,14 +209,6 @@ cdef int try_each(
                 position = position_of(w.data, run.feature, rows[i - 1] & ROW) if i else 0
                 offer(w, &s, i, run.feature, run.missing, position)
     return 0
-
-
-cdef inline bint has_mark(const uint32_t *rows, Py_ssize_t count) noexcept nogil:
-    cdef uint32_t marks = 0
-    cdef Py_ssize_t i
-    for i in range(count):
-        marks |= rows[i]
-    return marks > <uint32_t>ROW
 
 
 cdef double bend_of(const Sweep *s) noexcept nogil:
@@ -185,7 +228,8 @@ cdef double bend_of(const Sweep *s) noexcept nogil:
 cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     """Offer each split in a run; with `after_zeros`, also the one before it, at zero."""
     cdef const Target *t = run.target
-    cdef Py_ssize_t step = max(<Py_ssize_t>CHUNK, run.count // MOST_CHUNKS), chunk, first, count
+    cdef Py_ssize_t step = max(<Py_ssize_t>CHUNK, run.count // MOST_CHUNKS + 1), chunk, first, count
+    cdef uint32_t starts[MOST_CHUNKS + 2]
     cdef double *sums
     cdef double floor
     cdef int plane
@@ -194,7 +238,7 @@ cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
         return try_each(w, run, 0, run.count, run.left, after_zeros)
     sums = <double *>reserve(&w.tallies, t.n_planes * sizeof(double))
     lay_out(&s, &w.coarse, t, run.count // step + 2, 1)
-    lay_prefixes(w, &s, run.rows, run.count, step, run.left)
+    lay_chunks(w, &s, run, step, starts)
     if run.from_end:
         end_at_start(&s)
     if run.bend != NULL:
@@ -203,8 +247,8 @@ cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     for chunk in range(s.count - 1):
         floor = floor_of(w, t) - t.tolerance
         if s.bound[chunk] >= floor and tight_bound(&s, chunk) >= floor:
-            first, count = chunk * step, min(step, run.count - chunk * step)
-            if has_mark(run.rows + first, count) or after_zeros and chunk == 0:
+            first, count = starts[chunk], starts[chunk + 1] - starts[chunk]
+            if count_marks(run.rows + first, count) or after_zeros and chunk == 0:
                 for plane in range(t.n_planes):
                     sums[plane] = s.left[plane * s.pitch + chunk]
                 try_each(w, run, first, count, sums, after_zeros)

@@ -56,9 +56,8 @@ cdef class Search:
     cdef const uint8_t *allowed
     cdef const double *given
     cdef const int32_t *target_of
-    cdef object order_arrays
-    cdef uint32_t *order_bins
-    cdef uint32_t *order_rows
+    cdef object order_bins
+    cdef uint32_t *order_starts
     cdef Buffer worker_buffer, planes, block_kinds, marks, bins, tasks, requests, bends
     cdef Buffer sorted_columns, sorted_rows
 
@@ -82,13 +81,8 @@ cdef class Search:
             self.sort_columns()
             return
         if data.exact:
-            # Pages count only once they are used, and NumPy asks for large ones.
-            self.order_arrays = (
-                np.zeros((data.n_features, 2 * data.n_codes + 1), np.uint32),
-                np.empty((data.n_features, data.n_rows), np.uint32),
-            )
-            self.order_bins = <uint32_t *>address_of(self.order_arrays[0])
-            self.order_rows = <uint32_t *>address_of(self.order_arrays[1])
+            self.order_bins = np.zeros((data.n_features, 2 * data.n_codes + 1), np.uint32)
+            self.order_starts = <uint32_t *>address_of(self.order_bins)
         for feature in range(data.n_features):
             if data.n_categories[feature] == 0:
                 kinds[data.feature_lane[feature] // LANES] |= NUMERIC
@@ -314,8 +308,8 @@ cdef class Search:
         return count
 
     cdef Order order_of(self, Py_ssize_t feature) noexcept nogil:
-        cdef uint32_t *start = self.order_bins + feature * (2 * self.data.n_codes + 1)
-        cdef uint32_t *rows = self.order_rows + feature * self.data.n_rows
+        cdef uint32_t *start = self.order_starts + feature * (2 * self.data.n_codes + 1)
+        cdef uint32_t *rows = self.data.order + feature * self.data.n_rows
         return Order(start, start + self.data.n_codes + 1, rows)
 
     cdef int request_order(self, int feature) except -1:
@@ -370,9 +364,10 @@ cdef class Search:
 
     cpdef order_part(self, int part):
         cdef const int *features = <int *>self.requests.data
+        cdef Worker *w = self.workers + part
         with nogil:
             while <size_t>part < self.requests.size // sizeof(int):
-                order_by_bin(self.data, features[part], self.order_of(features[part]))
+                order_by_bin(w, features[part], self.order_of(features[part]))
                 part += self.partition.parts
 
     cpdef refine_part(self, int part):

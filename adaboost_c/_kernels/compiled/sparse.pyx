@@ -37,11 +37,13 @@ cdef int sort_column(
 
 
 cdef int scan_target(
-    Worker *w, const Target *t, int feature, const uint32_t *rows, const int32_t *ends
+    Worker *w, const Target *t, int feature, uint32_t *rows, const int32_t *ends
 ) except -1 nogil:
     """The zeros' sums are what the stored rows leave of the total."""
     cdef double *missing = <double *>reserve(&w.sums, 2 * t.n_planes * sizeof(double))
-    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, False, rows, 0, NULL)
+    cdef Run run = Run(
+        t, feature, NONE_MISSING, 0, missing + t.n_planes, False, rows, 0, NULL, False
+    )
     cdef bint has_zeros = ends[MISSING] < w.rows.nodes[t.node].n_rows, to_left
     cdef int plane
     memset(missing, 0, t.n_planes * sizeof(double))

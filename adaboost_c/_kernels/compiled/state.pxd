@@ -36,6 +36,8 @@ cdef struct Data:
     const double *cuts
     double *extents
     const uint8_t *measured
+    const double *grid_steps
+    uint32_t *order
     const int32_t *lane_feature
     const int32_t *block_bins
     const int32_t *feature_lane

@@ -27,7 +27,9 @@ cdef int scan_column(
     cdef Entry *entries = <Entry *>reserve(&w.entries, 2 * count * sizeof(Entry))
     cdef uint32_t *rows = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
     cdef double *missing = <double *>reserve(&w.sums, 2 * t.n_planes * sizeof(double))
-    cdef Run run = Run(t, feature, NONE_MISSING, 0, missing + t.n_planes, False, rows, 0, NULL)
+    cdef Run run = Run(
+        t, feature, NONE_MISSING, 0, missing + t.n_planes, False, rows, 0, NULL, False
+    )
     cdef Py_ssize_t i
     cdef double x
     for i in range(count):
