@@ -43,7 +43,6 @@ class ClassCoding:
     """How a data set's labels and weights become those that a rule sees."""
 
     def __init__(self, data: Dataset, class_weight: Any, absent: tuple[int, ...] | None) -> None:
-        self.classes = data.classes
         self.n_classes = 0 if data.classes is None else len(data.classes)
         self.absent: tuple[int, ...] = ()
         #: The classes that a rule sees, in the order of their codes.

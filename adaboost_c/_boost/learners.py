@@ -107,7 +107,7 @@ class TreeLearner(Learner):
         return step.outputs
 
     def record(self, member: Any, outputs: NDArray[Any], alpha: float, error: float) -> Round:
-        step = Round(member, outputs, alpha, error, getattr(self.rule, "variances", None))
+        step = Round(member, outputs, alpha, error, self.rule.variances)
         self._unsettled.append(step)
         if len(self._unsettled) * len(outputs) > SETTLED_LEAVES:
             self._settle()

@@ -25,25 +25,14 @@ def boost(
     ``earlier`` rounds are replayed, not grown, which leaves the weights as they were then.
     """
     rows, rule = learner.rows, learner.rule
-    is_sampled = bool(settings.resample) or settings.weight_trim is not None
-    n_rows = rows.size()[0] if is_sampled else 0
     rounds: list[Round] = []
     for index in range(settings.n_estimators):
         is_new = index >= len(earlier)
         if is_new:
-            for draw in range(MOST_DRAWS if settings.resample else 1 + is_sampled):
-                seed = (settings.seed + (index * MOST_DRAWS + draw) * 0xD1B54A32D192ED03) % 2**64
-                # Where the heaviest rows alone teach nothing, the next draw takes them all.
-                trim = None if draw else settings.weight_trim
-                if is_sampled:
-                    draw_sample(rows, rule, settings.resample, trim, n_rows, seed)
-                member, outputs = learner.fit(seed, bool(settings.resample) or trim is not None)
-                error = rule.judge(rows, outputs)
-                if rule.is_useful(error, outputs):
-                    break
-            else:
-                if index:
-                    return rounds, "no_better_than_chance"
+            member, outputs, error, is_useful = _fit_member(learner, settings, index)
+            if not is_useful and index:
+                return rounds, "no_better_than_chance"
+            if not is_useful:
                 _check_first_round(rule.n_classes, error)
             step = learner.record(member, outputs, rule.alpha(error), error)
             if index and rule.is_final(error, index):
@@ -52,18 +41,37 @@ def boost(
         else:
             step = earlier[index]
             outputs = learner.visit(rows, step)
-            error = rule.judge(rows, outputs)
+            # A replayed tree may meet other rows than it was grown on.
+            error = max(rule.judge(rows, outputs), step.error)
         rounds.append(step)
         rule.update(rows, outputs, step.alpha)
         reason = monitor.observe(index, step, outputs, is_new)
-        # A replayed tree may meet other rows than it was grown on.
-        if rule.is_final(max(error, step.error), index):
+        if rule.is_final(error, index):
             return rounds, "perfect_fit"
         if not index and not rule.is_useful(step.error, outputs):
             return rounds, "no_better_than_chance"
         if reason:
             return rounds, reason
     return rounds, "n_estimators"
+
+
+def _fit_member(
+    learner: Learner, settings: Settings, index: int
+) -> tuple[Any, NDArray[Any], float, bool]:
+    """A member, its outputs, its error and whether it is of use. A sample may be drawn again."""
+    rows, rule = learner.rows, learner.rule
+    resample, trim = settings.resample, settings.weight_trim
+    for draw in range(MOST_DRAWS if resample else 1 if trim is None else 2):
+        seed = (settings.seed + (index * MOST_DRAWS + draw) * 0xD1B54A32D192ED03) & 2**64 - 1
+        is_sampled = bool(resample) or trim is not None
+        if is_sampled:
+            draw_sample(rows, rule, resample, trim, seed)
+        member, outputs = learner.fit(seed, is_sampled)
+        error = rule.judge(rows, outputs)
+        if rule.is_useful(error, outputs):
+            return member, outputs, error, True
+        trim = None  # where the heaviest rows alone teach nothing, the next draw takes them all
+    return member, outputs, error, False
 
 
 def _check_first_round(n_classes: int, error: float) -> None:

@@ -52,7 +52,6 @@ class Monitor:
         self._least_loss, self._last_gain = math.inf, 0
         self._training = self._validation = self._bar = None
         classifies = self.rule.n_classes > 0
-        self._unit = getattr(self.rule, "unit", 1.0)
         if validation is not None:
             tracker = ClassTracker if classifies else ValueTracker
             self._validation = tracker(learner.admit(validation[0]), self.rule, validation[1])
@@ -95,8 +94,9 @@ class Monitor:
         error = tracker.add(self.learner.visit(tracker.rows, step), step.alpha)
         self.losses.append(loss := tracker.loss())
         self.history["val_error"].append(error)
-        self.history["val_loss"].append(loss * self._unit * self._unit)
-        if loss < self._least_loss - self.settings.tol / self._unit / self._unit:
+        unit = self.rule.unit
+        self.history["val_loss"].append(loss * unit * unit)
+        if loss < self._least_loss - self.settings.tol / unit / unit:
             self._least_loss, self._last_gain = loss, index
         patience = self.settings.n_iter_no_change
         return patience is not None and index - self._last_gain >= patience

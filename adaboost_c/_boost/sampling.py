@@ -162,7 +162,7 @@ def _draw_by_weight(part: Part, weights: Any, n_draws: int, seed: int) -> None:
 
 
 def draw_sample(
-    rows: Rows, rule: Rule, resample: bool | str, trim: float | None, n_rows: int, seed: int
+    rows: Rows, rule: Rule, resample: bool | str, trim: float | None, seed: int
 ) -> None:
     """Leave in ``notes["sample"]`` what each row's values are multiplied by for this round."""
     rows.each(_note_weights, rule)
@@ -171,4 +171,4 @@ def draw_sample(
     if resample == "balanced":
         rows.each(_draw_balanced, np.array(rows.each(_group_sizes)), seed)
     elif resample:
-        rows.each(_draw_by_weight, np.array(rows.each(_group_weights)), n_rows, seed)
+        rows.each(_draw_by_weight, np.array(rows.each(_group_weights)), rows.size()[0], seed)

@@ -40,6 +40,8 @@ def cases(part: Part) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[n
 def _log_loss(part: Part, scale: float, smoothing: float, n_threads: int) -> NDArray[np.float64]:
     """Summed over fixed chunks, so that the number of threads changes no bit."""
     (totals, labels, weights), log_loss = cases(part), _kernels.logistic.log_loss
+    if len(totals) < CHUNK:
+        return np.array(log_loss(totals, labels, weights, scale, smoothing))
     sums = np.zeros((len(totals) // CHUNK + 1, 3))
 
     def measure(first: int) -> None:

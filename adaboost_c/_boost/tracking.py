@@ -66,7 +66,7 @@ def _add_votes(part: Part, votes: Any, alpha: float, unit: float) -> tuple[float
 class ValueTracker:
     """Errors are in units of ``rule.unit``, so that none overflows."""
 
-    def __init__(self, rows: Rows, rule: Any, n_repeats: float) -> None:
+    def __init__(self, rows: Rows, rule: Rule, n_repeats: float) -> None:
         self.rows, self.unit, self.weight = rows, rule.unit, rows.size()[1]
         rows.each(_start_medians)
 

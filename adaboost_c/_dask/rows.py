@@ -67,7 +67,6 @@ class ClusterRows(Rows):
 
     def __init__(self, crew: Crew, group: int) -> None:
         self.crew, self.group = crew, group
-        self._size: tuple[int, float, float] | None = None
         #: The nodes whose statistics are up to date, and those whose histograms are in ``_given``.
         self._n_summed, self._given_nodes = 0, (0, 0)
         weakref.finalize(self, crew.drop, group)
@@ -84,10 +83,6 @@ class ClusterRows(Rows):
 
     def derive(self, function: Callable[..., Part], *args: Any) -> Self:
         return type(self)(self.crew, self.crew.derive(self.group, function, *args))
-
-    def size(self) -> tuple[int, float, float]:
-        self._size = self._size or super().size()
-        return self._size
 
     def bind(self, n_categories: NDArray[np.int32], max_bins: int | None, rule: SplitRule) -> None:
         """Without ``max_bins`` the rows are only sent down trees, for which any bins will do."""
@@ -145,7 +140,7 @@ class ClusterRows(Rows):
         self.each(_reweight, factors, floor)
 
     def _forget(self) -> None:
-        self._n_summed, self._given_nodes = 0, (0, 0)
+        self._n_summed, self._given_nodes, self._leaf_stats = 0, (0, 0), None
 
     def _fetch(self, *commands: Command) -> list[Any]:
         """Bring the table's statistics up to date, and answer these commands on the same trip."""

@@ -6,6 +6,7 @@ that a service never loads the training kernels.
 
 import os
 import warnings
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -52,8 +53,12 @@ backend = _choose_backend()
 def __getattr__(stage: str) -> ModuleType:
     if stage.startswith("_") or stage in ("compiled", "fallback"):
         raise AttributeError(stage)
-    name = f"{__name__}.{'compiled' if backend == 'compiled' else 'fallback'}.{stage}"
-    return import_module(name)
+    return _load("compiled" if backend == "compiled" else "fallback", stage)
+
+
+@cache
+def _load(package: str, stage: str) -> ModuleType:
+    return import_module(f"{__name__}.{package}.{stage}")
 
 
 def build_info() -> dict[str, str]:

@@ -83,7 +83,7 @@ class NodeTable:
         self.stats = np.zeros((16, n_channels))
         self.bits = np.zeros((16, (int(n_categories.max()) + 31) // 32), np.uint32)
         #: The nodes as plain words, which NumPy copies and joins several times quicker.
-        self.words = as_words(self.nodes)
+        self.words, self.left = as_words(self.nodes), self.nodes["left"]
 
     def reserve(self, count: int) -> None:
         if count > len(self.nodes):
@@ -91,7 +91,7 @@ class NodeTable:
                 np.concatenate([old, np.zeros((2 * count - len(old), *old.shape[1:]), old.dtype)])
                 for old in (self.nodes, self.stats, self.bits)
             )
-            self.words = as_words(self.nodes)
+            self.words, self.left = as_words(self.nodes), self.nodes["left"]
 
 
 @dataclass(frozen=True)

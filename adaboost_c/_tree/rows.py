@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -60,6 +61,9 @@ class Rows(ABC):
     affords_twin = True
     #: Threads that a part may use.
     n_threads = 1
+    #: ``plant`` and ``apply`` must reset this.
+    _leaf_stats: NDArray[np.float64] | None = None
+    _counts: list[tuple[int, float, bool]] | None = None
 
     @abstractmethod
     def each(self, function: Callable[..., T], *args: Any) -> list[T]:
@@ -100,19 +104,24 @@ class Rows(ABC):
 
     def total(self, function: Callable[..., NDArray[Any]], *args: Any) -> NDArray[Any]:
         """The sum of ``function(part, *args)``, added up where the parts are."""
-        return np.sum(self.each(function, *args), axis=0)
+        return reduce(np.add, self.each(function, *args))
 
     def tree(self) -> Tree:
-        table, count, stats = self.table, self.table.count, self.leaf_stats()
-        stats = stats if stats.base is None else stats.copy()
-        return Tree(table.words[:count].copy(), stats, table.bits[:count].copy())
+        table = self.table
+        count, bits = table.count, table.bits[: table.count]
+        return Tree(
+            table.words[:count].copy(), self.leaf_stats(), bits.copy() if bits.size else bits
+        )
 
     def leaf_stats(self) -> NDArray[np.float64]:
-        """The present tree's statistics, with a row per leaf."""
-        table, count = self.table, self.table.count
-        if count == 3:
-            return table.stats[1:3]
-        return table.stats[:count][table.nodes["left"][:count] == 0]
+        """The finished tree's statistics, with a row per leaf. They must not be changed."""
+        if self._leaf_stats is None:
+            table = self.table
+            if table.count == 3:
+                self._leaf_stats = table.stats[1:3].copy()
+            else:
+                self._leaf_stats = table.stats.compress(table.left[: table.count] == 0, 0)
+        return self._leaf_stats
 
     def settle(self, nodes: NDArray[Any]) -> None:
         """Move thresholds from where the search left them to where the model has them."""
@@ -125,7 +134,7 @@ class Rows(ABC):
 
     def size(self) -> tuple[int, float, float]:
         """The present rows; their weight; and their number, with whole weights as repeats."""
-        counts, weights, wholes = zip(*self.each(count_repeats), strict=True)
+        counts, weights, wholes = self._count_parts()
         total = sum(weights)
         return sum(counts), total, total if all(wholes) and total < 2**53 else sum(counts)
 
@@ -142,8 +151,12 @@ class Rows(ABC):
             cuts[feature, : len(thresholds)] = thresholds
         return plan_bins(cuts, n_categories, exact=False)
 
+    def _count_parts(self) -> Any:
+        self._counts = self._counts or self.each(count_repeats)
+        return zip(*self._counts, strict=True)
+
     def _spread(self, count: int, repeats: bool) -> tuple[NDArray[np.int64], Any, bool]:
-        counts, weights, wholes = zip(*self.each(count_repeats), strict=True)
+        counts, weights, wholes = self._count_parts()
         repeated = repeats and all(wholes) and sum(weights) < 2**53
         starts = np.cumsum([0, *(weights if repeated else counts)]).astype(np.int64)
         return spread_positions(int(starts[-1]), count), starts, repeated
@@ -183,6 +196,7 @@ class LocalRows(Rows):
         part.notes["search"] = None
 
     def plant(self, sampled: bool) -> None:
+        self._leaf_stats = None
         self.part.plant(sampled)
 
     def search(
@@ -201,6 +215,7 @@ class LocalRows(Rows):
         return count
 
     def apply(self, tree: Tree) -> None:
+        self._leaf_stats = None
         self.part.apply(tree)
 
     def reweight(self, factors: NDArray[np.float64], floor: float) -> None:

@@ -50,6 +50,10 @@ class Rule(ABC):
     log_odds_scale = 1.0
     #: The loss of no trees at all.
     first_loss = math.inf
+    #: For regression, the variance of the targets in each leaf of the tree that was judged last.
+    variances: Floats | None = None
+    #: For regression, what targets are divided by, so that no square overflows.
+    unit = 1.0
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.learning_rate = problem, problem.learning_rate

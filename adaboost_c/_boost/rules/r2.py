@@ -44,8 +44,6 @@ class R2(Rule):
         trimmed = len(sample) // 100
         inner = sample[trimmed : len(sample) - trimmed]
         self.centre = float(inner[0] + np.mean(inner - inner[0]))
-        #: The variance of the targets in each leaf of the tree that was judged last.
-        self.variances = np.empty(0)
         super().begin(rows)
 
     def start(self, part: Part) -> None:

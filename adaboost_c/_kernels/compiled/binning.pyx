@@ -102,14 +102,15 @@ cdef void read_tile(
 ) noexcept nogil:
     cdef const char *column = data.cells + feature * data.column_stride
     cdef bint is_double = data.is_double
-    cdef Py_ssize_t group, i, step = TILE // (64 // max(data.column_stride, 1) or 1)
+    cdef Py_ssize_t _, i, step = TILE // (64 // max(data.column_stride, 1) or 1)
     cdef Py_ssize_t fetched = TILE + feature * step % TILE
     # In a row-major array, the features of a cache line share the fetching of the next tile.
     for i in range(step if 0 < data.column_stride <= 8 else 0):
         prefetch(column + offsets[min(fetched + i, 2 * TILE - 1)])
-    for group in range((count + ABREAST - 1) // ABREAST):
+    for _ in range((count + ABREAST - 1) // ABREAST):
         for i in range(ABREAST):
-            values[ABREAST * group + i] = read_cell(column + offsets[ABREAST * group + i], is_double)
+            values[i] = read_cell(column + offsets[i], is_double)
+        values, offsets = values + ABREAST, offsets + ABREAST
 
 
 cdef void search_cuts(

@@ -6,7 +6,6 @@ before that comes near the tolerance for ties.
 
 cimport cython
 from libc.float cimport DBL_EPSILON
-from libc.stdint cimport int32_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
