@@ -235,7 +235,7 @@ class Schema:
             _require(type(column) is dict, "a column isn't an object")
             position, kind = column.get("position"), column.get("kind")
             _require(type(position) is int and 0 <= position < n_features, "bad column position")
-            _require(position not in special, f"column {position} is described twice")
+            _require(position not in special, "a column is described twice")
             _require(kind in ("category", "datetime", "duration"), "unknown kind of column")
             special[position] = _check_categories(column) if kind == "category" else kind
         mixed = data.get("mixed")

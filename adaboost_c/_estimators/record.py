@@ -1,6 +1,8 @@
 """A fit as it is pickled: the model file's container, with no private name in it."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,15 +70,39 @@ def _read_trees(header: dict[str, Any], arrays: dict[str, Any]) -> list[tuple[Tr
     return trees
 
 
+class StoredRounds(Sequence[Round]):
+    """Rounds of built-in trees, unpacked on first use: predictions need only the model."""
+
+    def __init__(self, header: dict[str, Any], arrays: dict[str, Any]) -> None:
+        self._header, self._arrays = header, arrays
+
+    @cached_property
+    def _rounds(self) -> list[Round]:
+        return _make_rounds(_read_trees(self._header, self._arrays), self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays["n_nodes"])
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rounds[index]
+
+    def __iter__(self) -> Iterator[Round]:
+        return iter(self._rounds)
+
+
+def _make_rounds(members: list[tuple[Any, Any, Any]], arrays: dict[str, Any]) -> list[Round]:
+    alphas, errors = arrays["history.alpha"].tolist(), arrays["history.error"].tolist()
+    figures = zip(members, alphas, errors, strict=True)
+    return [Round(m, outputs, alpha, error, v) for (m, outputs, v), alpha, error in figures]
+
+
 def read_fit(state: dict[str, Any]) -> Fit:
     header, arrays = unpack(state["record"])
     history = {name: arrays[f"history.{name}"].copy() for name in header["history"]}
     if "model" in state:
-        members = _read_trees(header, arrays)
+        rounds: Any = StoredRounds(header, arrays)
     else:
-        members = [(member, None, None) for member in state["members"]]
-    figures = zip(members, history["alpha"].tolist(), history["error"].tolist(), strict=True)
-    rounds = [Round(m, outputs, alpha, error, v) for (m, outputs, v), alpha, error in figures]
+        rounds = _make_rounds([(member, None, None) for member in state["members"]], arrays)
     ensemble = state.get("model") or Committee(
         tuple(rounds[: header["n_kept"]]),
         RULES[header["algorithm"]](Problem(**header["problem"])),

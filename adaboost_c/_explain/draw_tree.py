@@ -21,9 +21,9 @@ def draw_tree(model: Model, index: int, max_depth: int, ax: Axes | None) -> Axes
         nodes[node] = depth, rule
         if forest.feature[node] >= 0 and depth < max_depth:
             name = cut(wording.name(forest.feature[node]), 26)
-            for left in False, True:
-                rule = f"{name}\n{_wrap(wording.branch(node, left))}"
-                pending.append((int(forest.child[node]) + (not left), depth + 1, rule))
+            for side in 1, 0:
+                rule = f"{name}\n{_wrap(wording.branches(node)[side])}"
+                pending.append((int(forest.child[node]) + side, depth + 1, rule))
 
     ends = [node for node in nodes if forest.feature[node] < 0 or forest.child[node] not in nodes]
     last = max(depth for depth, _ in nodes.values()) + 1
@@ -53,7 +53,7 @@ def _outcome(wording: Wording, node: int) -> tuple[str, object]:
     forest = model.forest
     if forest.feature[node] >= 0:
         return "(more splits)", "white"
-    text = _wrap(wording.leaf(node))
+    text = _wrap(wording.leaves([node])[0])
     if model.classes_ is None:
         return text, "#eeeeee"
     values = forest.values[forest.child[node]]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from .._model.model import Model
 from .wording import Wording, quantity, quoted
 
@@ -10,12 +12,20 @@ MAX_INDENT = 32
 
 
 def to_text(model: Model) -> str:
-    forest, wording = model.forest, Wording(model)
-    lines = list(_preamble(model))
-    for tree, root in enumerate(forest.tree_start[:-1].tolist()):
-        lines += ["", f"tree {tree}, weight {forest.tree_weight[tree]:.4g}"]
-        lines += _rules(wording, root)
-    return "\n".join(lines) + "\n"
+    wording, roots = Wording(model), model.forest.tree_start[:-1].tolist()
+    features, children = wording.features, wording.children
+    rules = _rules(wording)
+    weights = model.forest.tree_weight.tolist()
+    for tree, (root, weight) in enumerate(zip(roots, weights, strict=True)):
+        always = f"\n  always:{rules[root]}" if features[root] < 0 else ""
+        rules[root] = f"\ntree {tree}, weight {weight:.4g}{always}"
+    lines, pending = list(_preamble(model)), roots[::-1]
+    while pending:
+        node = pending.pop()
+        lines.append(rules[node])
+        if features[node] >= 0:
+            pending += children[node] + 1, children[node]
+    return "\n".join([*lines, ""])
 
 
 def _preamble(model: Model) -> Iterator[str]:
@@ -38,19 +48,22 @@ def _preamble(model: Model) -> Iterator[str]:
         yield f"Never predicts {', '.join(labels[k] for k in link.absent)}."
 
 
-def _rules(wording: Wording, root: int) -> Iterator[str]:
+def _rules(wording: Wording) -> list[str]:
+    """For each node, the test that leads to it if there is one, and a leaf's scores."""
     features, children = wording.features, wording.children
-    if features[root] < 0:
-        yield f"  always: {wording.leaf(root)}"
-        return
-    pending = [(root, False, 1), (root, True, 1)]
-    while pending:
-        split, left, depth = pending.pop()
-        node = children[split] + (not left)
+    leaves, outcomes = (
+        np.flatnonzero(wording.model.forest.feature < 0),
+        np.full(len(features), "", object),
+    )
+    outcomes[leaves] = " " + wording.leaves(leaves)
+    rules = outcomes.tolist()
+    depths = [0] * len(rules)
+    for split in wording.bounds:
+        on_left, on_right = wording.branches(split)
+        left = children[split]
+        depth = depths[left] = depths[left + 1] = depths[split] + 1
         indent = "  " * depth if depth <= MAX_INDENT else f"{'  ' * MAX_INDENT}[depth {depth}] "
-        rule = f"{indent}if {wording.name(features[split])} {wording.branch(split, left)}:"
-        if features[node] < 0:
-            yield f"{rule} {wording.leaf(node)}"
-        else:
-            yield rule
-            pending += [(node, False, depth + 1), (node, True, depth + 1)]
+        name = wording.name(features[split])
+        rules[left] = f"{indent}if {name} {on_left}:{rules[left]}"
+        rules[left + 1] = f"{indent}if {name} {on_right}:{rules[left + 1]}"
+    return rules

@@ -4,11 +4,14 @@ import datetime as dt
 import math
 from collections.abc import Iterable
 from functools import cache, partial
-from itertools import compress
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from .._data.schema import Schema
+from .._model.forest import Forest
 from .._model.model import Model
 from .._model.splits import left_categories
 from .._model.thresholds import float32_boundary
@@ -51,17 +54,44 @@ def feature_name(names: Any, feature: int) -> str:
 
 
 def quantity(value: float, kind: str, digits: int = 6) -> str:
-    """A value of a feature that isn't categorical. Whole digits are never rounded away."""
+    """A value that isn't a category. With 4 ``digits`` or more, no whole digit is lost."""
+    if kind == "datetime" or kind == "duration":
+        return _time(value, kind)
+    if 1000 <= abs(value) < 1e16:
+        digits = max(digits, int(math.log10(abs(value))) + 2)
+    return "%.*g" % (digits, value)  # noqa: UP031, as a nested format takes twice as long
+
+
+def _time(seconds: float, kind: str) -> str:
     try:
         if kind == "datetime":
-            return str(EPOCH + dt.timedelta(seconds=value)).removesuffix(" 00:00:00")
-        if kind == "duration":
-            return "-" * (value < 0) + str(dt.timedelta(seconds=abs(value)))
+            return str(EPOCH + dt.timedelta(seconds=seconds)).removesuffix(" 00:00:00")
+        return "-" * (seconds < 0) + str(dt.timedelta(seconds=abs(seconds)))
     except OverflowError:
-        return f"{value} s"
-    if 1 <= abs(value) < 1e16:
-        digits = max(digits, int(math.log10(abs(value))) + 2)
-    return f"{value:.{digits}g}"
+        return f"{seconds} s"
+
+
+def _bounds(forest: Forest, schema: Schema) -> dict[int, str]:
+    """Each split's threshold, with no float32 noise, and told apart from its feature's others."""
+    splits = np.flatnonzero(forest.feature >= 0)
+    order = np.lexsort((forest.threshold[splits], forest.feature[splits]))
+    feature, value = forest.feature[splits[order]], forest.threshold[splits[order]] + 0.0
+    digits = np.full(schema.n_features, 6, np.int8)
+    digits[feature[float32_boundary(value) != value]] = 15
+    differ = (feature[1:] == feature[:-1]) & (value[1:] != value[:-1])
+    texts, redo = np.empty(len(splits), object), np.ones(len(splits), bool)
+    while redo.any():
+        wanted = digits[feature[redo]].tolist()
+        texts[redo] = list(map(quantity, value[redo].tolist(), repeat("number"), wanted))
+        clash = np.zeros(schema.n_features, bool)
+        clash[feature[1:][differ & (texts[1:] == texts[:-1])]] = True
+        digits += clash
+        redo = clash[feature]
+    for position, kind in schema.special.items():
+        if isinstance(kind, str):
+            own = slice(*np.searchsorted(feature, [position, position + 1]))
+            texts[own] = [_time(seconds, kind) for seconds in value[own].tolist()]
+    return dict(zip(splits.tolist(), texts[order.argsort()].tolist(), strict=True))
 
 
 class Wording:
@@ -73,51 +103,57 @@ class Wording:
         forest = model.forest
         # Lists, as NumPy takes longer to hand out one item than it takes to word it.
         self.features, self.children = forest.feature.tolist(), forest.child.tolist()
-        self._thresholds, self._missing_left = (
-            forest.threshold.tolist(),
-            forest.missing_left.tolist(),
-        )
-        self._bounds: dict[int, dict[float, str]] = {}
-        self._is_short = float32_boundary(forest.threshold) == forest.threshold
-        self._leaves: dict[bytes, str] = {}
+        self._missing_left, self._categories = forest.missing_left.tolist(), model.categories_
+        #: By split, in the order of the nodes.
+        self.bounds = _bounds(forest, model.schema)
+        self._infinite = set(np.flatnonzero(forest.threshold == np.inf).tolist())
+        self._texts: dict[int, NDArray[np.object_]] = {}
         self.name = cache(partial(feature_name, model.schema.names))
 
-    def branch(self, node: int, left: bool) -> str:
-        """What holds of the split's feature on one side, such as "<= 2.45 or missing"."""
-        feature, threshold = self.features[node], self._thresholds[node]
-        if feature in self._bounds or self.model.schema.categories[feature] is None:
-            everything = threshold == math.inf and left
-            nothing = threshold == math.inf and not left
-            test = f"{'<=' if left else '>'} {self._bounds_of(feature)[threshold]}"
+    def branches(self, node: int) -> tuple[str, str]:
+        """What holds of the split's feature on either side, such as "<= 2.45 or missing"."""
+        feature = self.features[node]
+        if (categories := self._categories[feature]) is None:
+            left, right = f"<= {self.bounds[node]}", f"> {self.bounds[node]}"
+            all_left, all_right = node in self._infinite, False
         else:
-            categories = self.model.schema.categories[feature] or ()
-            chosen = left_categories(self.model.forest, node, len(categories)) == left
-            everything, nothing = chosen.all(), not chosen.any()
-            test = f"in {{{self._listed(self._quoted(compress(categories, chosen)))}}}"
-        if self._missing_left[node] == left:
-            return "is missing" if nothing else f"{test} or missing"
-        return "is not missing" if everything else test
+            chosen = left_categories(self.model.forest, node, len(categories))
+            left, right = (f"in {{{self._members(feature, side)}}}" for side in (chosen, ~chosen))
+            all_left, all_right = bool(chosen.all()), not chosen.any()
+        if self._missing_left[node]:
+            return ("is missing", "is not missing") if all_right else (f"{left} or missing", right)
+        return ("is not missing", "is missing") if all_left else (left, f"{right} or missing")
 
-    def leaf(self, node: int) -> str:
-        """What the leaf adds to ``decision_function``, or a regression tree's value."""
-        values = self.model.forest.values[self.children[node]]
-        if (key := values.tobytes()) not in self._leaves:
-            self._leaves[key] = self._scores(values)
-        return self._leaves[key]
+    def _members(self, feature: int, chosen: NDArray[np.bool_]) -> str:
+        categories = self._categories[feature] or ()
+        if self.room is not None:
+            return self._listed(self._quoted(compress(categories, chosen)))
+        if feature not in self._texts:
+            self._texts[feature] = np.array(self._quoted(categories), object)
+        return ", ".join(self._texts[feature].compress(chosen).tolist())
 
-    def _scores(self, values: Any) -> str:
-        link, classes = self.model.link, self.model.classes_
-        if classes is None:
-            return quantity(float(values[0]), "number")
-        if link.kind == "binary":
-            score = values.item() / link.divisor
-            return f"{score:+.4g} ({self._labels[-1 if score > 0 else 0]})" if score else "0"
-        scores = values / link.divisor
-        order = np.argsort(-scores, kind="stable")
+    def leaves(self, nodes: Any) -> NDArray[np.object_]:
+        """What each of these leaves adds to ``decision_function``, or a regression tree's value."""
+        forest, link, labels = self.model.forest, self.model.link, self._labels
+        rows, which = np.unique(forest.child[nodes], return_inverse=True)
+        values = forest.values[rows]
+        if link.kind == "median":
+            texts = list(map(quantity, values[:, 0].tolist(), repeat("number")))
+        elif link.kind == "binary":
+            no, yes = f" ({labels[0]})", f" ({labels[-1]})"
+            scores = (values[:, 0] / link.divisor).tolist()
+            texts = [f"{x:+.4g}{yes if x > 0 else no}" if x else "0" for x in scores]
+        else:
+            texts = list(map(self._scores, (values / link.divisor).tolist()))
+        return np.array(texts, object)[which]
+
+    def _scores(self, scores: list[float]) -> str:
+        labels = self._labels
+        order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
         if len(scores) > 2 and scores[order[1]] == scores[order[-1]]:
             best, rest = order[:2]
-            return f"{self._labels[best]} {scores[best]:+.4g}, others {scores[rest]:+.4g}"
-        return self._listed([f"{self._labels[k]} {scores[k]:+.4g}" for k in order])
+            return f"{labels[best]} {scores[best]:+.4g}, others {scores[rest]:+.4g}"
+        return self._listed([f"{labels[k]} {scores[k]:+.4g}" for k in order])
 
     def _quoted(self, labels: Iterable[Any]) -> list[str]:
         texts = [quoted(label) for label in labels]
@@ -129,22 +165,3 @@ class Wording:
             if fit < len(items):
                 items = [*items[:fit], f"{len(items) - fit} more"]
         return ", ".join(items)
-
-    def _bounds_of(self, feature: int) -> dict[float, str]:
-        """The feature's thresholds, with enough digits to tell them apart and no float32 noise."""
-        if feature not in self._bounds:
-            forest, kind = self.model.forest, self.model.schema.kinds[feature]
-            own = forest.feature == feature
-            cuts, digits = (
-                set(forest.threshold[own].tolist()),
-                6 if self._is_short[own].all() else 15,
-            )
-            while True:
-                texts = {one: quantity(one, "number", digits) for one in cuts}
-                if len(set(texts.values())) == len(cuts):
-                    break
-                digits += 1
-            if kind != "number":
-                texts = {one: quantity(one, kind) for one in cuts}
-            self._bounds[feature] = texts
-        return self._bounds[feature]

@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from string import Template
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .._data.scalars import show
 from .._data.schema import Schema
 from .._model.forest import Forest
@@ -32,8 +35,8 @@ def to_c(model: Model, prefix: str = "model") -> str:
     # The entry past the end lets a lone class ask whether it has a rival.
     present = [int(k not in link.absent) for k in range(len(labels))] + [0]
     declarations, definitions = LINKS[link.kind]
-    return Template(HEAD.replace("$declarations", declarations) + definitions).substitute(
-        p=prefix,
+    source = (HEAD.replace("$declarations", declarations) + definitions).replace("${p}", prefix)
+    return Template(source).substitute(
         n_features=schema.n_features,
         n_classes=len(labels),
         names=_table([*map(_string, schema.names or ()), "NULL"]),
@@ -50,16 +53,16 @@ def to_c(model: Model, prefix: str = "model") -> str:
 
 def _forest_fields(forest: Forest) -> dict[str, Any]:
     columns = forest.feature, forest.child, forest.category_start, forest.missing_left
-    nodes = zip(forest.threshold.tolist(), *(column.tolist() for column in columns), strict=True)
+    nodes = zip(_doubles(forest.threshold), *(column.tolist() for column in columns), strict=True)
     return {
         "n_trees": len(forest.tree_weight),
         "n_outputs": forest.values.shape[1],
         "has_subsets": int((forest.category_start >= 0).any()),
-        "nodes": _table(_braces([_double(threshold), *rest]) for threshold, *rest in nodes),
+        "nodes": _table(map("{%s, %d, %d, %d, %d}".__mod__, nodes)),
         "roots": _table(forest.tree_start[:-1].tolist(), 12),
-        "values": _table(_braces(map(_double, row)) for row in forest.values.tolist()),
+        "values": _table(f"{{{', '.join(row)}}}" for row in _doubles(forest.values)),
         "bits": _table([f"{word:#x}u" for word in forest.category_bits.tolist() or [0]], 7),
-        "weights": _table(map(_double, forest.tree_weight.tolist()), 4),
+        "weights": _table(_doubles(forest.tree_weight), 4),
         "half_weight": _double(float(forest.tree_weight.sum()) / 2),
     }
 
@@ -70,7 +73,7 @@ def _category_fields(schema: Schema) -> dict[str, Any]:
     for feature in range(max(schema.special, default=0) + 1):
         # Code points sort as their UTF-8 bytes do.
         by_text = sorted(enumerate(spell_categories(schema, feature)), key=lambda item: item[1])
-        entries += [_braces([_string(text), code]) for code, text in by_text]
+        entries += [f"{{{_string(text)}, {code}}}" for code, text in by_text]
         starts.append(len(entries))
     return {
         "n_coded": len(starts) - 1,
@@ -80,26 +83,31 @@ def _category_fields(schema: Schema) -> dict[str, Any]:
 
 
 def _table(items: Iterable[Any], per_line: int = 1) -> str:
-    cells = (
-        f"{' ' if at % per_line else chr(10) + '    '}{item}," for at, item in enumerate(items)
-    )
-    return "".join(cells) + "\n"
+    cells = list(map(str, items))
+    if per_line > 1:
+        cells = [", ".join(cells[at : at + per_line]) for at in range(0, len(cells), per_line)]
+    return "\n    " + ",\n    ".join(cells) + ",\n"
 
 
-def _braces(items: Iterable[Any]) -> str:
-    return "{" + ", ".join(map(str, items)) + "}"
+def _doubles(values: NDArray[np.float64]) -> list[Any]:
+    """As ``tolist``, with each value spelled. Most are repeats."""
+    distinct, which = np.unique(values.ravel(), return_inverse=True)
+    spelled = np.array(list(map(_double, distinct.tolist())), object)
+    return spelled[which].reshape(values.shape).tolist()
 
 
 def _double(value: float) -> str:
     """Hexadecimal, as compilers needn't round decimal constants correctly."""
     if math.isinf(value):
         return "INFINITY" if value > 0 else "-INFINITY"
-    return re.sub(r"\.?0*p", "p", value.hex()) if value else "0.0"
+    return value.hex() if value else "0.0"
 
 
 def _string(text: str) -> str:
     if "\0" in text:
         raise ValueError(f"{show(text)} holds a NUL character, which would end a C string.")
+    if text.isascii() and text.isalnum() and len(text) <= MAX_LITERAL:
+        return f'"{text}"'
     characters = [ESCAPED[byte] for byte in text.encode(errors="surrogatepass")]
     if len(characters) <= MAX_LITERAL:
         return '"' + "".join(characters) + '"'

@@ -1,4 +1,4 @@
-"""The fixed parts of an exported C file. ``$p`` is the prefix; ``c_source`` fills in the rest."""
+"""The fixed parts of an exported C file. ``${p}`` is the prefix; ``c_source`` fills in all."""
 
 HEAD = """\
 /* An AdaBoost model, exported by adaboost_c. C99; link with the math library (-lm).

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .exact import greatest_total
+from .exact import greatest_sum
 from .forest import Forest, Link
 
 #: Leaves room for differences of totals.
@@ -17,7 +17,8 @@ def require(holds: object, rule: str) -> None:
         raise ValueError(f"Not a valid model: {rule}.")
 
 
-def check_forest(forest: Forest, n_categories: NDArray[np.int32], median: bool) -> None:
+def check_forest(forest: Forest, n_categories: NDArray[np.int32], median: bool) -> float:
+    """Return ``greatest_sum``."""
     _check_shapes(forest)
     _check_children(forest)
     _check_splits(forest, n_categories)
@@ -25,12 +26,11 @@ def check_forest(forest: Forest, n_categories: NDArray[np.int32], median: bool) 
     require(np.isfinite(forest.values).all(), "leaf values must be finite")
     require(np.isfinite(weights).all(), "tree weights must be finite")
     require(np.isfinite(cover).all() and cover.min() >= 0, "covers must be finite, not negative")
+    require(not median or weights.min() >= 0, "a median's weights can't be negative")
     with np.errstate(over="ignore"):
-        if median:
-            require(weights.min() >= 0, "a median's weights can't be negative")
-            require(weights.sum() < MAX_TOTAL, "the tree weights overflow")
-        else:
-            require(greatest_total(forest) < MAX_TOTAL, "the sum of the leaves overflows")
+        total = greatest_sum(forest, median)
+    require(total < MAX_TOTAL, f"the sum of the {'tree weights' if median else 'leaves'} overflows")
+    return total
 
 
 def _check_shapes(forest: Forest) -> None:
@@ -53,7 +53,7 @@ def _check_children(forest: Forest) -> None:
     require(((rows >= 0) & (rows < len(forest.values))).all(), "a leaf points outside values")
     splits = np.flatnonzero(~leaf)
     left = forest.child.take(splits)
-    last = np.repeat(start[1:] - 1, np.diff(start)).take(splits)
+    last = (start[1:] - 1).repeat(start[1:] - start[:-1]).take(splits)
     require(((left > splits) & (left < last)).all(), "children must follow a split in its tree")
     reached = np.zeros(leaf.size, bool)
     reached[start[:-1]] = reached[left] = reached[left + 1] = True

@@ -20,6 +20,7 @@ DTYPES: dict[str, np.dtype[Any]] = {
 NAMES = {dtype: name for name, dtype in DTYPES.items()}
 #: What Python raises when well-formed JSON holds something of the wrong type or size.
 MALFORMED = (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
+_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class NewerFormatError(ValueError):
@@ -37,11 +38,14 @@ def pack(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> bytes:
         dtype = array.dtype.newbyteorder("<")
         start, end = end, end + array.nbytes
         table[name] = {"dtype": NAMES[dtype], "shape": array.shape, "data_offsets": (start, end)}
-        chunks.append(array.astype(dtype, copy=False).tobytes())
+        chunks.append(np.ascontiguousarray(array, dtype))
     text = _json(table).encode()
     text += b" " * (-len(text) % 8)
-    body = b"".join([len(text).to_bytes(8, "little"), text, *chunks[:-1]])
-    return body + zlib.crc32(body).to_bytes(4, "little")
+    body: list[Any] = [len(text).to_bytes(8, "little"), text, *chunks[:-1]]
+    checksum = 0
+    for chunk in body:
+        checksum = zlib.crc32(chunk, checksum)
+    return b"".join([*body, checksum.to_bytes(4, "little")])
 
 
 def unpack(data: bytes) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
@@ -65,10 +69,6 @@ def check_signature(data: bytes) -> None:
         raise ValueError("This is not an adaboost_c model file; Model.save writes those.")
 
 
-def _json(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
-
-
 def _check_version(version: int) -> None:
     if version > FORMAT_VERSION:
         raise NewerFormatError(
@@ -88,7 +88,7 @@ def _read_arrays(table: dict[str, Any], data: memoryview) -> dict[str, NDArray[A
         start, end = end, end + math.prod(shape) * dtype.itemsize
         if entry["data_offsets"] != [start, end] or end > len(data):
             raise ValueError(f"The model file's array {name!r} doesn't lie where it should.")
-        arrays[name] = np.frombuffer(data[start:end], dtype).reshape(shape)
+        arrays[name] = np.ndarray(shape, dtype, data, start)
     if end != len(data):
         raise ValueError("The model file has bytes that belong to no array.")
     del arrays["crc32"]

@@ -21,17 +21,19 @@ DTYPES = {
 }
 
 
-def greatest_total(forest: Forest) -> float:
-    """Sum each tree's largest absolute leaf value: no total can exceed that."""
+def greatest_sum(forest: Forest, median: bool) -> float:
+    """The most that is ever added up: all tree weights, or each tree's largest leaf value."""
+    if median:
+        return float(forest.tree_weight.sum())
     by_row = np.abs(forest.values).max(axis=1)
     by_node = by_row.take(forest.child, mode="clip") * (forest.feature < 0)
     by_tree = np.maximum.reduceat(by_node, forest.tree_start[:-1])
     return float(max(by_tree.sum(), by_row.max()))  # the latter for rows that no leaf uses
 
 
-def round_for_sums(terms: NDArray[np.float64], greatest_sum: float) -> NDArray[np.float64]:
-    """Round to a grid on which sums up to twice ``greatest_sum`` need no more than 53 bits."""
-    exponent = math.frexp(greatest_sum)[1] - 52
+def round_for_sums(terms: NDArray[np.float64], most: float) -> NDArray[np.float64]:
+    """Round to a grid on which sums up to twice ``most`` need no more than 53 bits."""
+    exponent = math.frexp(most)[1] - 52
     units = np.ldexp(terms, -exponent)
     if (np.rint(units) == units).all():
         return terms + 0.0
@@ -40,15 +42,17 @@ def round_for_sums(terms: NDArray[np.float64], greatest_sum: float) -> NDArray[n
     return np.ldexp(np.rint(units / 2), exponent + 1) + 0.0
 
 
-def exact_copy(forest: Forest, median: bool) -> Forest:
-    """Copy into read-only arrays, rounding what gets summed. A second pass changes nothing."""
+def exact_copy(forest: Forest, median: bool, most: float | None = None) -> Forest:
+    """Copy into read-only arrays, rounding what gets summed. A second pass changes nothing.
+
+    ``most`` is the forest's ``greatest_sum``, if that is known.
+    """
     arrays = {name: np.array(getattr(forest, name), to, order="C") for name, to in DTYPES.items()}
+    most = greatest_sum(Forest(**arrays), median) if most is None else most
+    summed = "tree_weight" if median else "values"
+    arrays[summed] = round_for_sums(arrays[summed], most)
     if median:
-        weights = arrays["tree_weight"]
-        arrays["tree_weight"] = round_for_sums(weights, float(weights.sum()))
         arrays["values"] += 0.0  # -0 and 0 would tie in a sort, yet differ in their bits
-    else:
-        arrays["values"] = round_for_sums(arrays["values"], greatest_total(Forest(**arrays)))
     for array in arrays.values():
         array.setflags(write=False)
     return Forest(**arrays)

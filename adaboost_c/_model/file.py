@@ -3,16 +3,14 @@
 import contextlib
 import os
 import stat
-from dataclasses import asdict
 from typing import IO, Any, TypeAlias
 
-import numpy as np
 from numpy.typing import NDArray
 
 from .._data.schema import Schema
-from .checks import check_forest, require
+from .checks import require
 from .container import MALFORMED, SIGNATURE, check_signature, pack, unpack
-from .exact import DTYPES, greatest_total
+from .exact import DTYPES
 from .forest import Forest, Link
 from .labels import read_labels, write_labels
 from .model import Model
@@ -27,7 +25,7 @@ def dumps(model: Model) -> bytes:
 
 def pack_model(forest: Forest, link: Link, schema: Schema, classes: NDArray[Any] | None) -> bytes:
     arrays = {name: getattr(forest, name) for name in DTYPES}
-    header = {"link": asdict(link), "schema": schema.to_json(), "classes": None}
+    header = {"link": vars(link), "schema": schema.to_json(), "classes": None}
     if classes is not None:
         header["classes"], arrays["classes"] = write_labels(classes)
     return pack(header, arrays)
@@ -50,13 +48,9 @@ def _read_model(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mode
     numbers = (link.divisor, link.scale, link.cut)
     require(all(type(x) in (int, float) for x in numbers), "the link needs numbers")
     require(all(type(k) is int for k in link.absent), "absent classes go by position")
-    check_forest(forest, schema.n_categories, link.kind == "median")
     described = header["classes"]
     classes = None if described is None else read_labels(described, arrays["classes"])
-    model = Model(forest, link, schema, classes)
-    if link.kind != "median":
-        require(np.isfinite(2 * greatest_total(forest) / link.divisor), "the scores overflow")
-    return model
+    return Model(forest, link, schema, classes, trusted=False)
 
 
 def load(path_or_file: PathOrFile) -> Model:

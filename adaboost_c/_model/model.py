@@ -32,14 +32,27 @@ class Model:
     """
 
     __module__ = "adaboost_c"  # so that pickles name no private module
+    _is_checked = False
 
     def __init__(
-        self, forest: Forest, link: Link, schema: Schema, classes: NDArray[Any] | None
+        self,
+        forest: Forest,
+        link: Link,
+        schema: Schema,
+        classes: NDArray[Any] | None,
+        *,
+        trusted: bool = True,
     ) -> None:
+        """A ``trusted`` forest is checked only before a kernel first sees it."""
         if classes is not None:
             classes = np.array(classes)
             classes.setflags(write=False)
-        self._assemble(exact_copy(forest, link.kind == "median"), link, schema, classes, {})
+        median = link.kind == "median"
+        most = None if trusted else check_forest(forest, schema.n_categories, median)
+        self._assemble(exact_copy(forest, median, most), link, schema, classes, {})
+        if most is not None:
+            require(median or 2 * most / self._link.divisor < np.inf, "the scores overflow")
+            self._is_checked = True
 
     def _assemble(
         self,
@@ -216,6 +229,7 @@ class Model:
         if classes is not None:
             classes.setflags(write=False)
         self._assemble(model.forest, model.link, model.schema, classes, {})
+        self._is_checked = True
 
     def _answer(self, X: Any, name: str, n_jobs: int | None, owner: str = "Model") -> NDArray[Any]:
         """Run the method ``name``. Errors about ``X`` say that ``owner`` was given it."""
@@ -243,7 +257,8 @@ class Model:
     def _trees(self) -> Trees:
         if (trees := self._laid_out.get(_kernels.backend)) is None:
             description = self._forest, self._schema.n_categories, self._link.kind == "median"
-            check_forest(*description)
+            if not self._is_checked:
+                check_forest(*description)
             trees = self._laid_out[_kernels.backend] = _kernels.predict.Trees(*description)
         return trees
 

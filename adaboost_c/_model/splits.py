@@ -8,10 +8,10 @@ from .forest import Forest
 
 def left_categories(forest: Forest, node: int, n_categories: int) -> NDArray[np.bool_]:
     """For a split on a categorical feature, say of each code whether it goes left."""
-    codes = np.arange(n_categories)
-    if (start := forest.category_start[node]) < 0:
-        return codes <= forest.threshold[node]
-    return (forest.category_bits[start + codes // 32] >> codes % 32 & 1).astype(bool)
+    if (start := forest.category_start.item(node)) < 0:
+        return np.arange(n_categories) <= forest.threshold[node]
+    words = forest.category_bits[start : start + (n_categories + 31) // 32].astype("<u4")
+    return np.unpackbits(words.view(np.uint8), count=n_categories, bitorder="little").view(bool)
 
 
 def leaves_by_tree(forest: Forest) -> tuple[NDArray[np.float64], NDArray[np.intp]]:

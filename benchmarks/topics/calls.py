@@ -15,18 +15,19 @@ from ..datasets import friedman, made
 from ..harness import Row, benchmark, seconds
 
 ROUNDS, DEPTH = 100, 3
+KINDS = {
+    "ours": learners.ours,
+    "scikit-learn": learners.scikit_learn,
+    "LightGBM": learners.lightgbm,
+    "XGBoost": learners.xgboost,
+}
+GBMS = "LightGBM", "XGBoost"
 
 
 @cache
-def fitted(task, as_frame=False):
+def fitted(task, as_frame=False, peers=("scikit-learn", *GBMS), rounds=ROUNDS, depth=DEPTH):
     X = pd.DataFrame(task.X).add_prefix("x") if as_frame else task.X
-    kinds = {
-        "ours": learners.ours,
-        "scikit-learn": learners.scikit_learn,
-        "LightGBM": learners.lightgbm,
-        "XGBoost": learners.xgboost,
-    }
-    return {name: kind(task, ROUNDS, DEPTH).fit(X, task.y) for name, kind in kinds.items()}
+    return {name: KINDS[name](task, rounds, depth).fit(X, task.y) for name in ("ours", *peers)}
 
 
 def race(detail, calls):
@@ -60,24 +61,60 @@ def staged():
                 yield race(f"{kind}staged_{method}, {rows:,} rows", calls)
 
 
+def predictions(models, X):
+    """The peers answer through their boosters, which are quicker than their estimators."""
+    return {
+        "ours": partial(models["ours"].predict, X),
+        "LightGBM": partial(models["LightGBM"].booster_.predict, X, num_threads=1),
+        "XGBoost": partial(models["XGBoost"].get_booster().inplace_predict, X),
+    }
+
+
+def as_frames(frame):
+    return {"pandas": frame, "polars": pl.from_pandas(frame), "pyarrow": pa.table(frame)}
+
+
+def count(rows):
+    return f"{rows:,} rows" if rows > 1 else "one row"
+
+
 @benchmark("predict through each interface, 100 trees of depth 3")
 def interfaces():
     task = made(2_000, 20, 3)
     for rows in (1, 5_000):
-        frame = pd.DataFrame(task.X_test[:rows]).add_prefix("x")
-        forms = {
-            "list": task.X_test[:rows].tolist(),
-            "sparse": sparse.csr_matrix(task.X_test[:rows]),
-            "pandas": frame,
-            "polars": pl.from_pandas(frame),
-            "pyarrow": pa.Table.from_pandas(frame),
-        }
-        for form, X in forms.items():
-            models = fitted(task, form not in ("list", "sparse"))
-            calls = each(
-                models, lambda model, X=X: model.predict(X), ("ours", "LightGBM", "XGBoost")
-            )
-            yield race(f"{form}, {rows:,} rows" if rows > 1 else f"{form}, one row", calls)
+        X = task.X_test[:rows]
+        for form, data in {"list": X.tolist(), "sparse": sparse.csr_matrix(X)}.items():
+            yield race(f"{form}, {count(rows)}", predictions(fitted(task), data))
+        for form, data in as_frames(pd.DataFrame(X).add_prefix("x")).items():
+            yield race(f"{form}, {count(rows)}", predictions(fitted(task, True, GBMS), data))
+
+
+@benchmark("predict on awkward input, 30 trees")
+def awkward():
+    wide = made(300, 2_000)
+    models = fitted(wide, True, GBMS, 30)
+    for rows in (1, 1_000):
+        X = wide.X_test[:rows]
+        forms = {"list": X.tolist(), **as_frames(pd.DataFrame(X).add_prefix("x"))}
+        for form, data in forms.items():
+            calls = predictions(fitted(wide, False, GBMS, 30) if form == "list" else models, data)
+            yield race(f"2,000 columns, {form}, {count(rows)}", calls)
+
+    task = made(20_000, 20)
+    X = sparse.csr_matrix(task.X_test * (abs(task.X_test) > 1))
+    yield race("depth 14, sparse, 5,000 rows", predictions(fitted(task, False, GBMS, 30, 14), X))
+
+    frame = pd.DataFrame(task.X).add_prefix("x")
+    for name, levels in zip(frame.columns, (3, 10, 30, 100, 300, 1_000), strict=False):
+        frame[name] = pd.qcut(frame[name], levels, [f"level {k}" for k in range(levels)])
+    models = {name: KINDS[name](task, 30, DEPTH) for name in ("ours", *GBMS)}
+    models["XGBoost"].set_params(enable_categorical=True)
+    for model in models.values():
+        model.fit(frame, task.y)
+    for rows in (1, 1_000):
+        yield race(
+            f"six category columns, pandas, {count(rows)}", predictions(models, frame[:rows])
+        )
 
 
 @benchmark("Other calls, 100 trees of depth 3")
@@ -105,5 +142,5 @@ def others():
     yield race("load", loads)
     yield race("to_text", {"ours": model.to_text, "XGBoost": xgboost.get_dump})
     row = task.X_test[:1]
-    shap = {"LightGBM": partial(lightgbm.predict, row, pred_contrib=True)}
+    shap = {"LightGBM": partial(lightgbm.predict, row, pred_contrib=True, num_threads=1)}
     yield race("contributions of one row", {"ours": partial(model.contributions, row), **shap})

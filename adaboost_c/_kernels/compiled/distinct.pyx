@@ -4,6 +4,8 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcmp, memcpy
 
+from .arrays cimport bytes_of
+
 
 cdef struct Slot:
     uint64_t digest
@@ -34,37 +36,42 @@ cdef inline uint64_t digest_of(const uint8_t *key, Py_ssize_t width, uint64_t se
     return mix(seed ^ word)
 
 
-def code_keys(const uint8_t[:, ::1] keys, int32_t[::1] codes, int32_t[::1] firsts):
+def code_keys(keys, codes, firsts):
     """Number the rows of ``keys`` by their bytes, in order of first appearance.
 
     Fills each row's code and each code's first row, and returns the number of codes; or -1 as
     soon as ``firsts`` has no room for one.
     """
-    cdef Py_ssize_t width = keys.shape[1], count = 0, row
+    cdef Py_ssize_t n_rows = len(keys), width = keys.shape[1], room = len(firsts), count = 0, row
+    cdef const uint8_t *rows = <uint8_t *>bytes_of(keys, n_rows * width, False)
+    cdef int32_t *code_of = <int32_t *>bytes_of(codes, 4 * n_rows, True)
+    cdef int32_t *first_of = <int32_t *>bytes_of(firsts, 4 * room, True)
+    cdef const uint8_t *key
     cdef int bits = 4
-    while (<Py_ssize_t>1 << bits) < 2 * firsts.shape[0]:
+    while (<Py_ssize_t>1 << bits) < 2 * room:
         bits += 1
     cdef uint64_t digest, at, mask = (<uint64_t>1 << bits) - 1
     cdef Slot *slots = <Slot *>calloc(mask + 1, sizeof(Slot))
     if slots == NULL:
         raise MemoryError
     with nogil:
-        for row in range(keys.shape[0]):
+        for row in range(n_rows):
+            key = rows + row * width
             # The table's address as the seed keeps anyone from preparing keys that collide.
-            digest = digest_of(&keys[row, 0], width, <size_t>slots)
+            digest = digest_of(key, width, <size_t>slots)
             at = digest >> (64 - bits)
             while slots[at].taken and (
                 slots[at].digest != digest
-                or width > 8 and memcmp(&keys[row, 0], &keys[firsts[slots[at].code], 0], width)
+                or width > 8 and memcmp(key, rows + first_of[slots[at].code] * width, width)
             ):
                 at = (at + 1) & mask
             if not slots[at].taken:
-                if count == firsts.shape[0]:
+                if count == room:
                     count = -1
                     break
                 slots[at].digest, slots[at].taken, slots[at].code = digest, 1, <int32_t>count
-                firsts[count] = <int32_t>row
+                first_of[count] = <int32_t>row
                 count += 1
-            codes[row] = slots[at].code
+            code_of[row] = slots[at].code
     free(slots)
     return count

@@ -1,7 +1,1 @@
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
-
-class Layout:
-    def __init__(self, forest: Any, n_categories: NDArray[np.int32], median: bool) -> None: ...
+# Only other compiled modules use this one: see layout.pxd.

@@ -11,7 +11,7 @@ from libc.math cimport INFINITY, nextafter, nextafterf
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 from .arrays cimport hold
-from .plan cimport ADDITIVE, FEW_CUTS, SWEPT, WALKED, Quad, Split, code_of
+from .plan cimport ADDITIVE, FEW_CUTS, SWEPT, WALKED, Column, Part, Quad, Split, Test, code_of
 
 cdef enum:
     MAX_LEAVES = 256
@@ -36,7 +36,22 @@ cdef inline bint is_float32_boundary(double threshold) noexcept:
     )
 
 
+cdef object lay_out(Plan *plan, forest, n_categories, bint median):
+    """Fill in the plan, and return what owns its memory."""
+    cdef Layout layout = Layout(forest, n_categories, median)
+    plan[0] = layout.plan
+    return layout.buffers
+
+
 cdef class Layout:
+    cdef Plan plan
+    cdef list buffers
+    cdef const int32_t[::1] tree_start, feature, child, category_start
+    cdef const double[::1] threshold
+    cdef const uint8_t[::1] missing_left
+    cdef uint8_t[::1] cut, mask
+    cdef int32_t[::1] column
+
     def __init__(self, forest, n_categories, bint median):
         cdef Plan *plan = &self.plan
         self.buffers = []
@@ -206,7 +221,7 @@ cdef class Layout:
             self.mask[node] = bit = 1 << (last - first)
             words = self.plan.category_bits + self.category_start[node]
             for code in range(n):
-                codes[code] |= 0 if words[code >> 5] >> (code & 31) & 1 else bit
+                codes[code] |= bit * (~words[code >> 5] >> (code & 31) & 1)
             codes[n] |= 0 if self.missing_left[node] else bit
             last += 1
         return last

@@ -1,10 +1,11 @@
 from .arrays cimport Rows
-from .layout cimport Layout
 from .link cimport Rule
+from .plan cimport Plan
 
 
-cdef class Trees(Layout):
-    pass
+cdef class Trees:
+    cdef Plan plan
+    cdef object memory
 
 
 cdef class Predictor:

@@ -3,10 +3,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .layout import Layout
 from .link import Rule
 
-class Trees(Layout):
+class Trees:
+    def __init__(self, forest: Any, n_categories: NDArray[np.int32], median: bool) -> None: ...
     def leaves(self, matrix: Any, start: int, first_tree: int, out: NDArray[np.int32]) -> None: ...
 
 class Predictor:

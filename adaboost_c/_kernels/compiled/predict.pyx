@@ -3,11 +3,12 @@
 
 import numpy as np
 
-from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_STRIDES, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int32_t, int64_t
 
 from .arrays cimport bytes_of
 from .items cimport read_row
+from .layout cimport lay_out
 from .link cimport LABELS, MEDIAN, MULTILABEL, PROBABILITIES, TOTALS, Link, answers_per_row
 from .plan cimport Plan
 from .totals cimport STACK, predict_rows
@@ -48,26 +49,38 @@ cdef Source open_matrix(matrix, const Plan *plan, Py_ssize_t start, Py_ssize_t n
     return source
 
 
-cdef class Trees(Layout):
+cdef class Trees:
     """A checked ``Forest``. A matrix is a float array, or a ``SparseMatrix`` by row."""
 
-    def leaves(self, matrix, Py_ssize_t start, Py_ssize_t first_tree, int32_t[:, :] out):
+    def __init__(self, forest, n_categories, bint median):
+        self.memory = lay_out(&self.plan, forest, n_categories, median)
+
+    def leaves(self, matrix, Py_ssize_t start, Py_ssize_t first_tree, out):
         """Set ``out[r, t]`` to the row of ``values`` for row ``start + r``, tree ``first + t``."""
-        cdef Source source = open_matrix(matrix, &self.plan, start, out.shape[0])
+        cdef Py_ssize_t n_rows, n_trees, block, tree, row, n
+        n_rows, n_trees = out.shape
+        cdef Source source = open_matrix(matrix, &self.plan, start, n_rows)
         cdef int32_t[LANES] reached
-        cdef Py_ssize_t block, tree, row, n
-        if not 0 <= first_tree <= self.plan.n_trees - out.shape[1]:
+        cdef Py_buffer view
+        cdef char *cell
+        if not 0 <= first_tree <= self.plan.n_trees - n_trees:
             raise ValueError("There are not so many trees.")
+        if out.dtype != np.int32:
+            raise TypeError("Leaves are int32.")
+        PyObject_GetBuffer(out, &view, PyBUF_STRIDES | PyBUF_WRITABLE)
+        cdef Py_ssize_t down = view.strides[0], across = view.strides[1]
         with nogil:
-            for block in range((out.shape[0] + LANES - 1) // LANES):
-                n = min(<Py_ssize_t> LANES, out.shape[0] - block * LANES)
-                for tree in range(out.shape[1]):
+            for block in range((n_rows + LANES - 1) // LANES):
+                n = min(<Py_ssize_t> LANES, n_rows - block * LANES)
+                for tree in range(n_trees):
                     walk(
                         &self.plan, &source.rows, start + block * LANES, n, first_tree + tree, 1,
                         reached,
                     )
+                    cell = <char *> view.buf + block * LANES * down + tree * across
                     for row in range(n):
-                        out[block * LANES + row, tree] = ~reached[row]
+                        (<int32_t *> (cell + row * down))[0] = ~reached[row]
+        PyBuffer_Release(&view)
 
 
 cdef class Predictor:

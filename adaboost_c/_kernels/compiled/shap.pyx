@@ -16,6 +16,7 @@ from libc.string cimport memset
 
 import numpy as np
 
+from .arrays cimport bytes_of, hold
 from .cpu cimport use_avx2
 
 cdef extern from "cpu.h" nogil:
@@ -46,7 +47,7 @@ cdef struct Job:
     const double *share
     const double *floor
     const double *point
-    const double *point_weight
+    const double *point_weight  # over 1 - t
     const double *columns
     double *out
     Level *path
@@ -58,10 +59,10 @@ cdef struct Job:
 
 
 cdef inline void route(
-    const Job *job, Py_ssize_t node, const double *above, double *left
+    const Job *job, Py_ssize_t n, Py_ssize_t node, const double *above, double *left
 ) noexcept nogil:
     """Keep ``above`` for the rows that go left at this node; the others get 0."""
-    cdef Py_ssize_t row, code, n = job.n_rows
+    cdef Py_ssize_t row, code
     cdef const double *x = job.columns + job.feature[node] * n
     cdef const uint32_t *bits
     cdef double reached, threshold = job.threshold[node]
@@ -84,26 +85,28 @@ cdef inline void route(
             left[row] = reached if x[row] <= threshold else 0.0
 
 
-cdef inline void explain_stump(const Job *job, Py_ssize_t root) noexcept nogil:
+cdef inline void explain_stump(const Job *job, Py_ssize_t n, Py_ssize_t root) noexcept nogil:
     """The closed form: the row's leaf less the mean leaf."""
-    cdef Py_ssize_t output, row, n = job.n_rows, first = job.child[root]
+    cdef Py_ssize_t output, row, first = job.child[root]
     cdef const double *left_value = job.values + job.child[first] * job.n_outputs
     cdef const double *right_value = job.values + job.child[first + 1] * job.n_outputs
     cdef double *left = job.one + n
     cdef double *out = job.out + job.feature[root] * job.n_outputs * n
     cdef double gap, left_share = job.share[first]
-    route(job, root, job.one, left)
+    route(job, n, root, job.one, left)
     for output in range(job.n_outputs):
         gap = left_value[output] - right_value[output]
         for row in range(n):
             out[output * n + row] += gap * (left[row] - left_share)
 
 
-cdef inline void enter(const Job *job, Py_ssize_t level, Py_ssize_t node) noexcept nogil:
+cdef inline void enter(
+    const Job *job, Py_ssize_t n, Py_ssize_t level, Py_ssize_t node, const double *floor
+) noexcept nogil:
     """Extend the path to ``node``. A right child follows its sibling on the same level."""
-    cdef Py_ssize_t q, row, n = job.n_rows, parent = job.path[level - 1].node
+    cdef Py_ssize_t q, row, parent = job.path[level - 1].node
     cdef Py_ssize_t earlier = job.last_level[job.feature[parent]]
-    cdef double t, before, passes, fails, share = job.share[node]
+    cdef double t, inverse, passes, fails, share = job.share[node]
     cdef double zero = job.path[earlier].zero * share
     cdef double *one = job.one + level * n
     cdef const double *above = job.one + earlier * n
@@ -114,26 +117,30 @@ cdef inline void enter(const Job *job, Py_ssize_t level, Py_ssize_t node) noexce
     job.last_level[job.feature[parent]] = level
     memset(job.has_subtotal + level * job.n_outputs, 0, job.n_outputs)
     if node == job.child[parent]:
-        route(job, parent, above, one)
+        route(job, n, parent, above, one)
     else:
         for row in range(n):
             one[row] = above[row] - one[row]
 
+    if job.feature[node] < 0 and job.n_outputs == 1 and job.values[job.child[node]] == floor[0]:
+        return  # this leaf credits nothing
     # Swap the feature's earlier f(t) for its new one. If the row had failed already, that is share.
     for q in range(job.n_points):
         t = job.point[q]
-        before = t + job.path[earlier].zero * (1 - t)
-        fails = zero * (1 - t) / before - share
-        passes = t / before
+        inverse = 1 / (t + job.path[earlier].zero * (1 - t)) if earlier else 1.0
+        fails = zero * (1 - t) * inverse - share
+        passes = t * inverse
         for row in range(n):
             product[row] = inherited[row] * (share + above[row] * fails + one[row] * passes)
         product += n
         inherited += n
 
 
-cdef inline void leave(const Job *job, Py_ssize_t level, const double *floor) noexcept nogil:
+cdef inline void leave(
+    const Job *job, Py_ssize_t n, Py_ssize_t level, const double *floor
+) noexcept nogil:
     """Credit the edge's feature for the leaves below, in place of its earlier edge's credit."""
-    cdef Py_ssize_t output, q, row, n = job.n_rows, size = job.n_points * n
+    cdef Py_ssize_t output, q, row, size = job.n_points * n
     cdef Py_ssize_t node = job.path[level].node, earlier = job.path[level].earlier
     cdef Py_ssize_t feature = job.feature[job.path[level - 1].node]
     cdef double zero = job.path[level].zero, zero_before = job.path[earlier].zero
@@ -162,8 +169,10 @@ cdef inline void leave(const Job *job, Py_ssize_t level, const double *floor) no
         out = job.out + (feature * job.n_outputs + output) * n
         for q in range(job.n_points):
             t = job.point[q]
-            fails = -job.point_weight[q] / ((1 - t) * (t + zero_before * (1 - t)))
-            passes = job.point_weight[q] / ((1 - t) * (t + zero * (1 - t)))
+            fails = -job.point_weight[q]
+            if earlier:
+                fails /= t + zero_before * (1 - t)
+            passes = job.point_weight[q] / (t + zero * (1 - t))
             for row in range(n):
                 term = value * source[row]
                 target[row] += term
@@ -172,8 +181,9 @@ cdef inline void leave(const Job *job, Py_ssize_t level, const double *floor) no
             target += n
 
 
-cdef inline void explain_tree(const Job *job, Py_ssize_t tree) noexcept nogil:
+cdef inline void explain_tree(const Job *job, Py_ssize_t n, Py_ssize_t tree) noexcept nogil:
     cdef Py_ssize_t level = 0, node = job.tree_start[tree]
+    cdef const double *floor = job.floor + tree * job.n_outputs
     job.path[0].node = node
     memset(job.has_subtotal, 0, job.n_outputs)
     while True:
@@ -184,23 +194,30 @@ cdef inline void explain_tree(const Job *job, Py_ssize_t tree) noexcept nogil:
             while True:
                 if level == 0:
                     return
-                leave(job, level, job.floor + tree * job.n_outputs)
+                leave(job, n, level, floor)
                 node = job.path[level].node
                 if node == job.child[job.path[level - 1].node]:
                     break
                 level -= 1
             node += 1
-        enter(job, level, node)
+        enter(job, n, level, node, floor)
 
 
-cdef void explain_trees "ada_explain_trees"(void *address) noexcept nogil:
-    cdef const Job *job = <Job *>address
+cdef inline void explain_block(const Job *job, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t tree
     for tree in range(job.n_trees):
         if job.tree_start[tree + 1] - job.tree_start[tree] == 3:
-            explain_stump(job, job.tree_start[tree])
+            explain_stump(job, n, job.tree_start[tree])
         else:
-            explain_tree(job, tree)
+            explain_tree(job, n, tree)
+
+
+cdef void explain_trees "ada_explain_trees"(void *address) noexcept nogil:
+    cdef Job job = (<Job *>address)[0]
+    if job.n_rows == 1:  # as a constant, so that no loop over the rows is set up
+        explain_block(&job, 1)
+    else:
+        explain_block(&job, job.n_rows)
 
 
 cdef class Explainer:
@@ -215,43 +232,41 @@ cdef class Explainer:
         self.arrays = []
         job.n_trees, job.n_outputs = plan.floor.shape
         job.n_points = len(plan.point)
-        job.tree_start = <int32_t *>self.hold(forest.tree_start, np.int32)
-        job.feature = <int32_t *>self.hold(forest.feature, np.int32)
-        job.child = <int32_t *>self.hold(forest.child, np.int32)
-        job.threshold = <double *>self.hold(forest.threshold, float)
-        job.missing_left = <uint8_t *>self.hold(forest.missing_left, np.uint8)
-        job.category_start = <int32_t *>self.hold(forest.category_start, np.int32)
-        job.category_bits = <uint32_t *>self.hold(forest.category_bits, np.uint32)
-        job.n_categories = <int32_t *>self.hold(plan.n_categories, np.int32)
-        job.values = <double *>self.hold(forest.values, float)
-        job.share = <double *>self.hold(plan.share, float)
-        job.floor = <double *>self.hold(plan.floor, float)
-        job.point = <double *>self.hold(plan.point, float)
-        job.point_weight = <double *>self.hold(plan.point_weight, float)
+        job.tree_start = <int32_t *>self.keep(forest.tree_start, np.int32)
+        job.feature = <int32_t *>self.keep(forest.feature, np.int32)
+        job.child = <int32_t *>self.keep(forest.child, np.int32)
+        job.threshold = <double *>self.keep(forest.threshold, float)
+        job.missing_left = <uint8_t *>self.keep(forest.missing_left, np.uint8)
+        job.category_start = <int32_t *>self.keep(forest.category_start, np.int32)
+        job.category_bits = <uint32_t *>self.keep(forest.category_bits, np.uint32)
+        job.n_categories = <int32_t *>self.keep(plan.n_categories, np.int32)
+        job.values = <double *>self.keep(forest.values, float)
+        job.share = <double *>self.keep(plan.share, float)
+        job.floor = <double *>self.keep(plan.floor, float)
+        job.point = <double *>self.keep(plan.point, float)
+        job.point_weight = <double *>self.keep(plan.point_weight / (1 - plan.point), float)
 
         levels = plan.depth + 1
         size = levels * job.n_points * max_rows
-        job.path = <Level *>self.hold(np.zeros(levels * sizeof(Level), np.uint8), np.uint8)
+        job.path = <Level *>self.keep(np.zeros(levels * sizeof(Level), np.uint8), np.uint8)
         job.path[0].zero = 1
         n_features = len(plan.n_categories)
-        job.last_level = <Py_ssize_t *>self.hold(np.zeros(n_features, np.intp), np.intp)
-        job.one = <double *>self.hold(np.empty(levels * max_rows), float)
-        job.product = <double *>self.hold(np.empty(size), float)
-        job.subtotal = <double *>self.hold(np.empty(size * job.n_outputs), float)
-        job.has_subtotal = <uint8_t *>self.hold(np.empty(levels * job.n_outputs, bool), bool)
+        job.last_level = <Py_ssize_t *>self.keep(np.zeros(n_features, np.intp), np.intp)
+        job.one = <double *>self.keep(np.empty(levels * max_rows), float)
+        job.product = <double *>self.keep(np.empty(size), float)
+        job.subtotal = <double *>self.keep(np.empty(size * job.n_outputs), float)
+        job.has_subtotal = <uint8_t *>self.keep(np.empty(levels * job.n_outputs, bool), bool)
 
-    cdef void *hold(self, array, dtype) except? NULL:
-        cdef const uint8_t[::1] raw = np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8)
-        self.arrays.append(raw)
-        return <void *>&raw[0] if raw.shape[0] else NULL
+    cdef void *keep(self, array, dtype) except? NULL:
+        return hold(self.arrays, np.ascontiguousarray(array, dtype))
 
-    def add_contributions(self, const double[:, ::1] columns, double[:, :, ::1] out):
+    def add_contributions(self, columns, out):
         """Add to ``out`` (features, outputs, rows) for ``columns`` (features, rows)."""
         cdef Job *job = &self.job
-        cdef Py_ssize_t i
-        job.n_rows = columns.shape[1]
-        job.columns = &columns[0, 0]
-        job.out = &out[0, 0, 0]
+        cdef Py_ssize_t i, n_features
+        n_features, job.n_rows = columns.shape
+        job.columns = <double *>bytes_of(columns, 8 * n_features * job.n_rows, False)
+        job.out = <double *>bytes_of(out, 8 * n_features * job.n_outputs * job.n_rows, True)
         with nogil:
             for i in range(job.n_rows):
                 job.one[i] = 1
