@@ -41,7 +41,7 @@ def _refuse_foreign(estimator: Any, classifies: bool) -> None:
 class _OnDask(base.BaseAdaBoost):
     client: Client | None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, **keywords: Any) -> Self:  # type: ignore[override]
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **keywords: Any) -> Self:
         """Boost on a Dask array or data frame. The keywords are those of a local ``fit``.
 
         The other arguments may be partitioned in any way, or be in this process.

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._data.schema import Schema
-from ._data.targets import encode_labels, read_values
+from ._data.targets import encode_labels, encode_target
 from ._explain.contributions import explain_matrix
-from ._explain.draw_boundary import draw_boundary
-from ._explain.draw_shape import MAX_LINES, centred, draw_shape
-from ._explain.draw_tree import draw_tree
-from ._explain.drawing import (
+from ._explain.wording import feature_name, quantity
+from ._model.model import Model
+from ._plot.boundary import draw_boundary
+from ._plot.drawing import (
     BLUE,
     GREY,
     ORANGE,
@@ -27,7 +27,8 @@ from ._explain.drawing import (
     class_legend,
     new_axes,
 )
-from ._explain.subject import (
+from ._plot.shape import MAX_LINES, centred, draw_shape
+from ._plot.subject import (
     ensemble_of,
     find_features,
     model_of,
@@ -35,8 +36,7 @@ from ._explain.subject import (
     split_importances,
     staged_errors,
 )
-from ._explain.wording import feature_name, quantity
-from ._model.model import Model
+from ._plot.tree import draw_tree
 
 __all__ = [
     "contributions",
@@ -105,13 +105,7 @@ def decision_boundary(
         )
     if ensemble.link.kind == "multilabel":
         raise ValueError("A multi-label model has no single boundary. Use shape_functions.")
-    truth = None
-    if y is not None:
-        truth = (
-            read_values(y, len(matrix))
-            if classes is None
-            else encode_labels(y, classes, len(matrix))
-        )
+    truth = None if y is None else encode_target(y, classes, False, len(matrix))
     ax = ax or new_axes(width=7.4 if classes is None or len(classes) < 15 else 9, height=4.8)
     draw_boundary(ax, ensemble, matrix, truth, pair, resolution)
     return ax

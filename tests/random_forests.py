@@ -11,37 +11,49 @@ from adaboost_c._model.thresholds import float32_boundary
 EXTREMES = [0.0, -0.0, np.inf, -np.inf, 1e308, -1e308, 1e-320, 3.4028235677973366e38, 1.0]
 
 
+def grow_forest(rng, n_categories, sizes, draw_threshold, values, weights, max_depth=np.inf):
+    """Trees of ``sizes`` leaves, as far as ``max_depth`` allows. The threshold None is a subset."""
+    nodes, start, bits = [], [0], []
+    for size in sizes:
+        open_leaves = [(len(nodes), 0)] * (max_depth > 0)
+        nodes.append(None)
+        while open_leaves and len(nodes) - start[-1] < 2 * size - 1:
+            node, depth = open_leaves.pop(rng.integers(len(open_leaves)))
+            feature = rng.integers(len(n_categories))
+            threshold, first_word = draw_threshold(feature), -1
+            if threshold is None:
+                threshold, first_word = 0.0, len(bits)
+                codes = rng.random(-(-n_categories[feature] // 32) * 32) < rng.random()
+                bits += np.packbits(codes).view(np.uint32).tolist()
+            nodes[node] = (feature, len(nodes), threshold, rng.integers(2), first_word)
+            if depth + 1 < max_depth:
+                open_leaves += [(len(nodes), depth + 1), (len(nodes) + 1, depth + 1)]
+            nodes += [None, None]
+        start.append(len(nodes))
+    nodes = [node or (-1, rng.integers(len(values)), 0.0, 0, -1) for node in nodes]
+    feature, child, *splits = zip(*nodes, strict=True)
+    cover = rng.choice([0, 0.5, 1, 3, 40], len(nodes))
+    for node in np.flatnonzero(np.array(feature) >= 0)[::-1]:
+        cover[node] = cover[child[node]] + cover[child[node] + 1]
+    return Forest(start, weights, feature, child, *splits, bits, cover, values)
+
+
 def random_model(seed, kind="binary", trees=20, leaves=2, counts=(0,) * 6, outputs=1, named=False):
     """``leaves`` is a number or a range; ``counts`` gives each feature's number of categories."""
     rng = np.random.default_rng(seed)
     low, high = (leaves, leaves) if isinstance(leaves, int) else leaves
-    nodes, start, bits = [], [0], []
-    n_values = max(2, trees * high // 2)
-    for _ in range(trees):
-        open_leaves = [len(nodes)]
-        nodes.append(None)
-        for _ in range(rng.integers(low, high + 1) - 1):
-            node = open_leaves.pop(rng.integers(len(open_leaves)))
-            feature = rng.integers(len(counts))
-            threshold, first_word = 0.0, -1
-            if counts[feature]:
-                first_word = len(bits)
-                bits += rng.integers(2**32, size=-(-counts[feature] // 32)).tolist()
-            elif feature % 2:  # as training makes them, which has a faster path for float64
-                threshold = float32_boundary(rng.normal(size=1)).item()
-            else:
-                threshold = rng.choice(EXTREMES) if rng.random() < 0.2 else rng.normal()
-            nodes[node] = (feature, len(nodes), threshold, rng.integers(2), first_word)
-            open_leaves += [len(nodes), len(nodes) + 1]
-            nodes += [None, None]
-        for node in open_leaves:
-            nodes[node] = (-1, rng.integers(n_values), 0.0, 0, -1)
-        start.append(len(nodes))
-    feature, child, threshold, missing_left, category_start = zip(*nodes, strict=True)
+
+    def draw_threshold(feature):
+        if counts[feature]:
+            return None
+        if feature % 2:  # as training makes them, which has a faster path for float64
+            return float32_boundary(rng.normal(size=1)).item()
+        return rng.choice(EXTREMES) if rng.random() < 0.2 else rng.normal()
+
     weights = rng.integers(0, 4, trees) * 0.1 if seed % 2 else rng.random(trees)
-    values = rng.normal(size=(n_values, outputs))
-    splits = feature, child, threshold, missing_left, category_start
-    forest = Forest(start, weights, *splits, bits, np.ones(len(nodes)), values)
+    values = rng.normal(size=(max(2, trees * high // 2), outputs))
+    sizes = rng.integers(low, high + 1, trees)
+    forest = grow_forest(rng, counts, sizes, draw_threshold, values, weights)
     special = {j: tuple(f"c{code}" for code in range(n)) for j, n in enumerate(counts) if n}
     names = tuple(f"x{j}" for j in range(len(counts))) if named else None
     classes = None if kind == "median" else np.arange(2 if kind == "binary" else outputs)

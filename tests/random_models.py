@@ -8,6 +8,8 @@ from adaboost_c import AdaBoostClassifier, AdaBoostRegressor, Model
 from adaboost_c._data.schema import Schema
 from adaboost_c._model.forest import Forest, Link
 
+from .random_forests import grow_forest
+
 NUMBERS = [-np.inf, -1e300, -2.5, -0.0, 1e-310, 0.1, np.nextafter(0.1, 1), 0.5, 3.0, np.inf]
 SECONDS = [-86_400.0, 1.7e9, 1.7e9 + 1, 1.8e9]
 TABLE = Schema(
@@ -90,23 +92,20 @@ def random_model(variant, schema=TABLE, depth=3, n_trees=8, seed=0):
     rng = np.random.default_rng(seed)
     link, classes, n_outputs, votes = VARIANTS[variant]
 
-    def grow(levels):
-        if levels == 0 or rng.random() < 0.15:
-            values = rng.normal(size=n_outputs)
-            if votes:  # Equal votes, so that totals tie.
-                values = (
-                    np.where(np.arange(n_outputs) == rng.integers(max(2, n_outputs)), 1, -1) / 4
-                )
-            return leaf(*values, cover=rng.choice([0, 0.5, 1, 3, 40]))
-        feature = rng.integers(min(5, schema.n_features))
-        if (count := schema.n_categories[feature]) and rng.random() < 0.9:
-            test = set(np.flatnonzero(rng.random(count) < rng.random()).tolist())
-        else:
-            test = rng.choice(SECONDS if schema.kinds[feature] == "datetime" else NUMBERS)
-        return split(feature, test, grow(levels - 1), grow(levels - 1), rng.random() < 0.5)
+    def draw_threshold(feature):
+        if schema.n_categories[feature] and rng.random() < 0.9:
+            return None
+        return rng.choice(SECONDS if schema.kinds[feature] == "datetime" else NUMBERS)
 
-    trees = [grow(depth) for _ in range(n_trees)]
-    return build(trees, link, schema, classes, rng.choice([0, 0.1, 0.2, 0.3], n_trees))
+    sizes = rng.integers(2**depth // 2, 2**depth, n_trees) + 1
+    sizes[rng.random(n_trees) < 0.15] = 1
+    values = rng.normal(size=(sizes.sum(), n_outputs))
+    if votes:  # Equal votes, so that totals tie.
+        values = np.where(np.eye(max(2, n_outputs), n_outputs), 1, -1) / 4
+    weights = rng.choice([0, 0.1, 0.2, 0.3], n_trees)
+    counts = schema.n_categories[:5]
+    forest = grow_forest(rng, counts, sizes, draw_threshold, values, weights, depth)
+    return Model(forest, link, schema, classes)
 
 
 def random_rows(schema, n_rows, seed=0):

@@ -159,7 +159,7 @@ def test_contributions_explain_the_predicted_class():
 
 
 def test_tree_shows_each_node_down_to_the_depth_asked():
-    model = relabelled(random_model("votes", ARRAY, depth=3), names=NAMES)
+    model = relabelled(random_model("votes", ARRAY, depth=3, seed=1), names=NAMES)
     n_nodes = np.diff(model.forest.tree_start)[-1]
     assert n_nodes > 3
     assert len(plot.tree(model, -1).texts) == n_nodes + (n_nodes + 1) // 2

@@ -24,7 +24,7 @@ class Source(NamedTuple):
     """Where a block's rows come from."""
 
     group: int
-    index: int  # type: ignore[assignment]
+    block_index: int
     X: Any
     #: Runs of rows, as (partition, start, stop).
     y: list[tuple[Any, int, int]]
@@ -107,7 +107,7 @@ def cut_like(
 
 def join_block(source: Source) -> Block:
     weight = _join(source.weight) if isinstance(source.weight, list) else source.weight
-    return Block(source.index, source.X, _join(source.y), weight)
+    return Block(source.block_index, source.X, _join(source.y), weight)
 
 
 def _join(runs: list[tuple[Any, int, int]]) -> Any:

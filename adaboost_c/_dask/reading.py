@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from .._boost.dataset import Dataset
 from .._data.features import Survey, build_schema, merge_surveys, survey_features
 from .._data.schema import Schema
-from .._data.targets import encode_labels, read_labels, read_numbers, read_weights
-from .._estimators.reading import check_same_columns, encode_target
+from .._data.targets import encode_labels, encode_target, read_labels, read_numbers, read_weights
+from .._estimators.reading import check_same_columns
 from .._tree.part import Part
 from .blocks import Block, is_number
 from .crew import Crew

@@ -44,12 +44,22 @@ def fits_float32(array: NDArray[Any]) -> bool:
     """Whether float32 is sure to hold each value of this real array."""
     if array.dtype.kind == "f":
         return array.itemsize <= 4
-    return array.itemsize <= 2 or not array.size or -(2**24) <= array.min() <= array.max() <= 2**24
+    return array.itemsize <= 2 or _within_float32(array)
 
 
 def as_floats(array: NDArray[Any]) -> NDArray[Any]:
     """A real array in a form that kernels read, copied only if it isn't in one."""
-    return array if is_ready(array) else array.astype(FLOAT32 if fits_float32(array) else FLOAT64)
+    if is_ready(array):
+        return array
+    if array.dtype.kind == "f":
+        return array.astype(FLOAT32 if fits_float32(array) else FLOAT64)
+    narrow = array.astype(FLOAT32)  # whose range is quicker to find than the integers'
+    fits = array.itemsize <= 2 or _within_float32(narrow)
+    return narrow if fits else array.astype(FLOAT64)
+
+
+def _within_float32(whole: NDArray[Any]) -> bool:
+    return not whole.size or -(2**24) < whole.min() <= whole.max() < 2**24
 
 
 def stack_columns(columns: Sequence[Any]) -> NDArray[Any]:

@@ -58,6 +58,20 @@ def encode_labels(y: Any, classes: NDArray[Any], n_rows: int) -> NDArray[np.int3
     return by_level.take(codes)
 
 
+def encode_target(y: Any, classes: Any, multilabel: bool, n_rows: int) -> NDArray[Any]:
+    """Targets for classes that are already known."""
+    if classes is None:
+        return read_values(y, n_rows)
+    if not multilabel:
+        return encode_labels(y, classes, n_rows)
+    indicators = read_labels(y, n_rows, multilabel=True)[1]
+    if indicators.shape[1:] != classes.shape:
+        raise ValueError(
+            f"This model is multi-label, so y must be a 0/1 matrix of {len(classes)} columns."
+        )
+    return indicators
+
+
 def read_values(y: Any, n_rows: int) -> NDArray[np.float64]:
     """A regression target as a new array of finite values."""
     return read_numbers(y, n_rows, "y")

@@ -199,3 +199,8 @@ class BaseAdaBoost(SklearnProtocol):
         if schema.names is not None:
             state["feature_names_in_"] = np.array(schema.names, object)
         self.__dict__ = state
+
+
+def fitted_ensemble(estimator: BaseAdaBoost) -> Any:
+    """The ``Model``, or the ``Committee`` of an estimator that has no ``model_``."""
+    return estimator._fitted().ensemble

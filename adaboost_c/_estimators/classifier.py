@@ -120,8 +120,7 @@ class AdaBoostClassifier(BaseAdaBoost):
         return self._staged(X, "decision_function")
 
     def _scorer(self, y: Any, sample_weight: Any, n_rows: int) -> Any:
-        from .._data.targets import read_weights
-        from .reading import encode_target
+        from .._data.targets import encode_target, read_weights
 
         multilabel = self._fit.ensemble.link.kind == "multilabel"
         codes = encode_target(y, self.classes_, multilabel, n_rows)

@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._boost.dataset import Dataset
 from .._data.features import count_rows, read_features
 from .._data.matrix import Matrix
 from .._data.schema import Schema
 from .._data.sparse import is_sparse, read_sparse
-from .._data.targets import encode_labels, read_labels, read_values, read_weights
+from .._data.targets import encode_target, read_labels, read_values, read_weights
 from .._threads import Team, count_threads
 from .._tree.part import Part
 from .._tree.rows import LocalRows
@@ -22,18 +21,6 @@ class Given(NamedTuple):
     X: Any
     y: Any
     weight: Any
-
-
-def encode_target(y: Any, classes: Any, multilabel: bool, n_rows: int) -> NDArray[Any]:
-    """Targets for classes that are already known."""
-    if classes is None:
-        return read_values(y, n_rows)
-    if not multilabel:
-        return encode_labels(y, classes, n_rows)
-    indicators = read_labels(y, n_rows, multilabel=True)[1]
-    if indicators.shape[1:] != classes.shape:
-        raise ValueError(f"y must be a 0/1 matrix with {len(classes)} columns, as in training.")
-    return indicators
 
 
 def encode_features(X: Any, schema: Schema, owner: str) -> Matrix:

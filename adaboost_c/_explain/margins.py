@@ -5,21 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.targets import encode_labels, read_labels
+from .._data.targets import encode_target
 from .._model.model import Model
 from .._model.splits import leaves_by_tree
-
-
-def read_truth(y: Any, classes: NDArray[Any], n_rows: int, multilabel: bool) -> NDArray[Any]:
-    """Each row's position in ``classes`` (-1 if it has none), or a multi-label 0/1 matrix."""
-    if not multilabel:
-        return encode_labels(y, classes, n_rows)
-    truth = read_labels(y, n_rows, multilabel=True)[1]
-    if truth.shape[1:] != classes.shape:
-        raise ValueError(
-            f"This model is multi-label, so y must be a 0/1 matrix of {len(classes)} columns."
-        )
-    return truth
 
 
 def margins(model: Model, X: Any, y: Any) -> NDArray[np.float64]:
@@ -34,7 +22,7 @@ def margins(model: Model, X: Any, y: Any) -> NDArray[np.float64]:
             "Use the residuals, y - predict(X)."
         )
     totals = model.totals(model.schema.encode(X))
-    truth = read_truth(y, classes, len(totals), link.kind == "multilabel")
+    truth = encode_target(y, classes, link.kind == "multilabel", len(totals))
     values, first_leaf = leaves_by_tree(model.forest)
     present = np.ones(len(classes), bool)
     present[list(link.absent)] = False

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._explain.wording import feature_name
 from .._model.answers import answer
 from .drawing import GREY, Axes, captions, class_colours, class_legend, label_feature_axis
-from .wording import feature_name
 
 MAX_POINTS = 3000
 #: Colours alone can't tell more classes apart, so their names go on the regions too.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .wording import plain, shortened
+from .._explain.wording import plain, shortened
 
 try:
     import matplotlib as mpl

@@ -2,9 +2,9 @@
 
 import textwrap
 
+from .._explain.wording import Wording, cut
 from .._model.model import Model
 from .drawing import GREY, Axes, class_colours, literal, new_axes
-from .wording import Wording, cut
 
 #: The root has a short text, and needs less than a column.
 ROOT_X = 0.2

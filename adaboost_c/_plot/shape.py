@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._explain.shapes import ShapeFunction
 from .drawing import GREY, Axes, caption, captions, class_colours, label_feature_axis
-from .shapes import ShapeFunction
 
 MAX_LINES = 6
 MAX_CATEGORIES = 16

@@ -9,22 +9,22 @@ from numpy.typing import NDArray
 from .._data.features import count_rows
 from .._data.scalars import show
 from .._data.schema import Schema
-from .._data.targets import encode_labels, read_values
+from .._data.targets import encode_labels, encode_target
+from .._estimators.base import BaseAdaBoost, fitted_ensemble
 from .._model.model import Model
 from .._model.staged import staged
-from .margins import read_truth
 
 
 def ensemble_of(subject: Any) -> Any:
     """The ``Model``, or an ensemble of foreign learners that gives totals as one does."""
     if isinstance(subject, Model):
         return subject
-    if not hasattr(subject, "boosting_weights"):
+    if not isinstance(subject, BaseAdaBoost):
         raise TypeError(
             f"Plots take an adaboost_c estimator or Model, not {type(subject).__name__}. From a "
             "Pipeline take the last step; convert scikit-learn's AdaBoost with from_sklearn."
         )
-    return subject._fitted().ensemble
+    return fitted_ensemble(subject)
 
 
 def model_of(subject: Any) -> Model:
@@ -66,10 +66,9 @@ def staged_errors(model: Any, X: Any, y: Any) -> list[float]:
     ensemble, n_rows = ensemble_of(model), count_rows(X)
     classes = ensemble.classes_
     stages = staged(model, X, "predict") if isinstance(model, Model) else model.staged_predict(X)
+    truth = encode_target(y, classes, ensemble.link.kind == "multilabel", n_rows)
     if classes is None:
-        values = read_values(y, n_rows)
-        return [np.mean((stage - values) ** 2) for stage in stages]
-    truth = read_truth(y, classes, n_rows, ensemble.link.kind == "multilabel")
+        return [np.mean((stage - truth) ** 2) for stage in stages]
     if truth.ndim > 1:
         return [np.mean(stage != truth) for stage in stages]
     labels = classes[truth]
