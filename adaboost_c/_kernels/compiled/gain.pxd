@@ -1,3 +1,4 @@
+from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
 from .state cimport GINI, SQUARES
@@ -12,6 +13,7 @@ cdef struct Target:
     double tolerance  # between gains
     double least_side  # a lighter side is empty
     double least_gain
+    double shares[2]  # of the first two planes in the weight
 
 cdef struct Sweep:
     # Candidate splits. Plane p of the left side of split i is left[p * pitch + i]. Split
@@ -45,20 +47,33 @@ cdef inline double weight_of(const Target *t, const double *sums, Py_ssize_t pit
     return weight
 
 
-cdef inline double corner_gain(const Target *t, double a, double b) noexcept nogil:
-    cdef double excess = (b * t.total[0] - a * t.total[1]) / t.weight
-    return 2 * t.weight * excess * excess / (
-        max(a + b, t.least_side) * max(t.weight - (a + b), t.least_side)
-    )
+cdef inline bint has_two_classes(const Target *t) noexcept nogil:
+    return t.criterion == GINI and t.n_channels == 2
 
 
-cdef inline double tight_bound(const Sweep *s, Py_ssize_t i) noexcept nogil:
-    """Bin i's bound; for two classes, its box's best corner, which costs too much for every bin."""
-    cdef const double *a = s.left + i
-    cdef const double *b = a + s.pitch
-    if s.target.criterion != GINI or s.target.n_channels != 2:
-        return s.bound[i]
-    return max(
-        max(s.gain[i], s.gain[i + s.stride]),
-        max(corner_gain(s.target, a[s.stride], b[0]), corner_gain(s.target, a[0], b[s.stride])),
+cdef inline bint could_gain(double weight, double excess, double left, double floor) noexcept nogil:
+    return 2 * weight * excess * excess > floor * left * (weight - left)
+
+
+cdef inline bint box_reaches(
+    const Target *t, const double *lower, const double *upper, double bend, double floor
+) noexcept nogil:
+    """Whether a split of two classes, with sums from `lower` to `upper`, can reach the floor.
+
+    This costs too much for every bin. The box's corners allow for all of one class coming first.
+    Its `bend` is how far one class's share of the bin can really get ahead of the other's.
+    """
+    cdef double share_a = t.shares[0], share_b = t.shares[1], weight = t.weight
+    cdef double start = lower[1] * share_a - lower[0] * share_b, below = lower[0] + lower[1]
+    cdef double end = upper[1] * share_a - upper[0] * share_b, above = upper[0] + upper[1]
+    cdef double rise = (upper[1] - lower[1]) * share_a, fall = (upper[0] - lower[0]) * share_b
+    cdef double furthest = max(fabs(start), fabs(end)) + bend * min(rise, fall)
+    cdef double b_first = lower[0] + upper[1], a_first = upper[0] + lower[1]
+    return (floor <= 0) | (
+        could_gain(weight, furthest, below, floor) | could_gain(weight, furthest, above, floor)
+    ) & (
+        could_gain(weight, start + rise, b_first, floor)
+        | could_gain(weight, start - fall, a_first, floor)
+        | could_gain(weight, start, below, floor)
+        | could_gain(weight, end, above, floor)
     )

@@ -84,7 +84,7 @@ cdef inline void two_classes(Sweep *s) noexcept nogil:
     cdef double *side = s.weight
     cdef double *factor = s.left_score
     cdef double weight = s.target.weight, least = s.target.least_side * weight, excess, left, scale
-    cdef double share_a = s.target.total[0] / weight, share_b = s.target.total[1] / weight
+    cdef double share_a = s.target.shares[0], share_b = s.target.shares[1]
     cdef double most = 4 * max(share_a, share_b)
     cdef Py_ssize_t i, stride = s.stride, count = s.count
     for i in range(count):
@@ -239,7 +239,7 @@ cdef inline void evaluate_baseline "ada_evaluate"(void *sweep) noexcept nogil:
     cdef Sweep *s = <Sweep *>sweep
     cdef int criterion = s.target.criterion
     cdef Py_ssize_t i
-    if criterion == GINI and s.target.n_channels == 2:
+    if has_two_classes(s.target):
         two_classes(s)
     elif criterion == GINI:
         class_gains(s, GINI)
@@ -318,11 +318,13 @@ cdef bint aim(
     if n_rows < 2 * t.min_rows or not t.weight > 2 * t.min_weight:
         return False
     t.least_side = tolerance * t.weight
+    cdef double unit = 1 / t.weight
+    t.shares[0], t.shares[1] = t.total[0] * unit, t.total[1] * unit
     if criterion <= ERROR:
         for channel in range(t.n_channels):
-            terms = class_term(criterion, terms, t.total[channel], 1 / t.weight)
-            impurity += t.total[channel] * (1 - t.total[channel] / t.weight)
-        t.score = class_score(criterion, terms, t.weight, t.least_side, 1 / t.weight)
+            terms = class_term(criterion, terms, t.total[channel], unit)
+            impurity += t.total[channel] * (1 - t.total[channel] * unit)
+        t.score = class_score(criterion, terms, t.weight, t.least_side, unit)
     else:
         if criterion == SIGN_ROOTS:
             t.limit = root_smoothing

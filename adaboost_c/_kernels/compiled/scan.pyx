@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uintptr
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
 from .cpu cimport prefetch
-from .gain cimport Sweep, Target, tight_bound, weight_of
+from .gain cimport Sweep, Target, box_reaches, has_two_classes, weight_of
 from .sorting cimport Entry, key_of, sort_entries
 from .state cimport (
     Data,
@@ -224,6 +224,16 @@ cdef double bend_of(const Sweep *s) noexcept nogil:
     return bend / (whole_a * whole_b) + 1e-6
 
 
+cdef inline bint chunk_reaches(const Sweep *s, Py_ssize_t chunk, double floor) noexcept nogil:
+    cdef double sums[2][2]
+    cdef int edge
+    if not has_two_classes(s.target):
+        return True
+    for edge in range(2):
+        sums[edge][0], sums[edge][1] = s.left[chunk + edge], s.left[s.pitch + chunk + edge]
+    return box_reaches(s.target, sums[0], sums[1], 1, floor)
+
+
 cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     """Offer each split in a run; with `after_zeros`, also the one before it, at zero."""
     cdef const Target *t = run.target
@@ -245,7 +255,7 @@ cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     score(w, &s, True)
     for chunk in range(s.count - 1):
         floor = floor_of(w, t) - t.tolerance
-        if s.bound[chunk] >= floor and tight_bound(&s, chunk) >= floor:
+        if s.bound[chunk] >= floor and chunk_reaches(&s, chunk, floor):
             first, count = starts[chunk], starts[chunk + 1] - starts[chunk]
             if count_marks(run.rows + first, count) or after_zeros and chunk == 0:
                 for plane in range(t.n_planes):

@@ -27,7 +27,7 @@ from .state cimport (
     members_of,
     reserve,
 )
-from .sweep cimport OpenBin, open_bin_size, sweep_block
+from .sweep cimport OpenBin, is_still_open, open_bin_size, sweep_block
 from .window cimport MOST_IN_WINDOW, Window, fill_window
 
 import numpy as np
@@ -292,7 +292,7 @@ cdef class Search:
             while offset < self.workers[part].bins.size:
                 found = <OpenBin *>(self.workers[part].bins.data + offset)
                 t = self.targets + found.target
-                if found.bound >= self.workers.best[found.target] - 2 * t.tolerance:
+                if is_still_open(self.workers, found):
                     entry = <Entry *>append(&self.tasks, sizeof(Entry))
                     entry.key = <uint64_t>found.feature * MOST_TARGETS + found.target
                     entry.row = <uint32_t>(self.bins.size // sizeof(OpenBin *))

@@ -1,6 +1,5 @@
 """Scoring a block's bin edges from its histogram, and listing the bins worth a look inside."""
 
-from libc.math cimport fabs
 from libc.string cimport memcpy
 
 from .categories cimport search_categories
@@ -16,7 +15,7 @@ from .contest cimport (
     offer,
     score,
 )
-from .gain cimport Sweep, Target, best_valid, tight_bound, weight_of
+from .gain cimport Sweep, Target, best_valid, weight_of
 from .scan cimport has_missing
 from .state cimport LANES, SQUARES, append, cut_of, extent_of, has_wide_codes
 from .vectors cimport add_two, first_reaching
@@ -74,27 +73,6 @@ cdef inline bint may_split(const Sweep *s, Py_ssize_t below) noexcept nogil:
     )
 
 
-cdef inline bint too_straight(
-    const Sweep *s, Py_ssize_t below, double bend, double floor
-) noexcept nogil:
-    """Whether two classes are so evenly mixed along a bin that Gini can't reach the floor in it.
-
-    The box bound allows for all of one class coming first. A scan measures how far one class
-    really gets ahead, and reweighting can only add its wear to that.
-    """
-    cdef const double *a = s.left + below
-    cdef const double *b = a + s.pitch
-    cdef double weight = s.target.weight, total_a = s.target.total[0], total_b = s.target.total[1]
-    cdef double lower = s.weight[below], upper = s.weight[below + LANES]
-    cdef double excess = (
-        max(fabs(b[0] * total_a - a[0] * total_b), fabs(b[LANES] * total_a - a[LANES] * total_b))
-        + bend * min((b[LANES] - b[0]) * total_a, (a[LANES] - a[0]) * total_b)
-    )
-    return 2 * excess * excess < floor * weight * min(
-        lower * (weight - lower), upper * (weight - upper)
-    ) and floor > 0
-
-
 cdef int offer_edges(
     Worker *w, const Sweep *s, const Window *window, const int *features, const Missing *missing,
     const double *missing_left, double floor,
@@ -112,25 +90,17 @@ cdef int offer_edges(
 
 cdef inline int open_bin(
     Worker *w, const Sweep *s, Py_ssize_t below, int feature, int code, Missing missing,
-    double missing_left, double floor,
+    double missing_left,
 ) except -1 nogil:
     cdef const Target *t = s.target
-    cdef const double *extent = extent_of(w.data, feature, code)
-    cdef OpenBin *found
-    cdef double bend, bound
+    cdef OpenBin *found = <OpenBin *>append(&w.bins, open_bin_size(t))
     cdef int plane
-    if w.straight_until != NULL:
-        bend = w.straight_until[<Py_ssize_t>feature * w.data.n_codes + code]
-        if too_straight(s, below, 1 + w.rows.wear - bend, floor):
-            return 0
-    if not (extent[0] < extent[1] and may_split(s, below)):
-        return 0
-    bound = tight_bound(s, below)
-    if bound >= floor:
-        found = <OpenBin *>append(&w.bins, open_bin_size(t))
-        found[0] = OpenBin(bound, missing_left, <int>(t - w.targets), feature, code, missing)
-        for plane in range(t.n_planes):
-            (<double *>(found + 1))[plane] = s.left[plane * s.pitch + below]
+    found.bound, found.target = s.bound[below], <int>(t - w.targets)
+    found.feature, found.code = feature, code
+    found.missing, found.missing_left = missing, missing_left
+    found.upper[0], found.upper[1] = s.left[below + LANES], s.left[s.pitch + below + LANES]
+    for plane in range(t.n_planes):
+        (<double *>(found + 1))[plane] = s.left[plane * s.pitch + below]
     return 0
 
 
@@ -156,7 +126,8 @@ cdef int sweep_side(
         lane, code = i & (LANES - 1), code_of(window, i + LANES)
         # A rank has several rows only if the next one is not used.
         if features[lane] >= 0 and code and not (ranked and code_of(window, i + 2 * LANES)):
-            open_bin(w, s, i, features[lane], code, missing[lane], missing_left[lane], floor)
+            if may_split(s, i):
+                open_bin(w, s, i, features[lane], code, missing[lane], missing_left[lane])
         i = first_reaching(s.bound, i + 1, n_bins, floor)
     return 0
 
