@@ -9,7 +9,7 @@ from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch, use_avx2
 from .state cimport LANES, PY_BIG_ENDIAN, block_codes, channels_of, has_wide_codes, lane_start
-from .vectors cimport add_four, add_two
+from .vectors cimport add_two, spread_four
 
 cdef extern from *:
     """
@@ -105,39 +105,24 @@ cdef void move_integers(
     memset(pending, 0, cells * sizeof(double))
 
 
-cdef inline void add_slice(
-    const double *values, double *pending, Py_ssize_t width, uint64_t word, int size, int lanes
-) noexcept nogil:
-    cdef double held[4][4]  # in pieces that each become a register
-    cdef double *cell
-    cdef int lane, j
-    for j in range((size + 3) // 4):
-        memcpy(held[j], values + 4 * j, min(size, 4) * sizeof(double))
-    for lane in range(lanes):
-        cell = pending + (lane_start(word, lane) + lane) * width
-        for j in range(size // 4):
-            add_four(cell + 4 * j, held[j])
-        if size == 2:
-            add_two(cell, held[0])
-        elif size == 1:
-            cell[0] += held[0][0]
-
-
 cdef inline void add_wide_row(
     const double *values, double *pending, Py_ssize_t width, uint64_t word, int lanes
 ) noexcept nogil:
+    cdef double *cells[LANES]
+    cdef double held[2]
     cdef Py_ssize_t j = 0
-    while j + 16 <= width:
-        add_slice(values + j, pending + j, width, word, 16, lanes)
-        j += 16
-    if width & 8:
-        add_slice(values + j, pending + j, width, word, 8, lanes)
-    if width & 4:
-        add_slice(values + (width & ~7), pending + (width & ~7), width, word, 4, lanes)
+    cdef int lane
+    for lane in range(lanes):
+        cells[lane] = pending + (lane_start(word, lane) + lane) * width
+    while j + 4 <= width:
+        spread_four(cells, lanes, j, values + j)
+        j += 4
     if width & 2:
-        add_slice(values + (width & ~3), pending + (width & ~3), width, word, 2, lanes)
-    if width & 1:
-        add_slice(values + width - 1, pending + width - 1, width, word, 1, lanes)
+        memcpy(held, values + j, 2 * sizeof(double))
+        for lane in range(lanes):
+            add_two(cells[lane] + j, held)
+    for lane in range(lanes if width & 1 else 0):
+        cells[lane][width - 1] += values[width - 1]
 
 
 cdef inline void add_wide_rows(const Addition *a, Py_ssize_t width, int lanes) noexcept nogil:

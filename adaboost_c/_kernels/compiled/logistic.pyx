@@ -123,12 +123,14 @@ cdef inline void advance_row(
     double *p, const double *factors, Py_ssize_t n_classes, Py_ssize_t label, double weight,
     double *out,
 ) noexcept nogil:
-    cdef double true = p[label] * factors[label], others = 0, share, unit
+    cdef double true = p[label] * factors[label], others = 0, more = 0, share, unit
     cdef Py_ssize_t k
-    for k in range(n_classes):
-        others += p[k] * factors[k] if k != label else 0
-    unit = 1 / (others + true)
-    true, others = max(true * unit, 1e-40), max(others * unit, 1e-40)
+    for k in range(label):
+        others += p[k] * factors[k]
+    for k in range(label + 1, n_classes):
+        more += p[k] * factors[k]
+    unit = 1 / (others + more + true)
+    true, others = max(true * unit, 1e-40), max((others + more) * unit, 1e-40)
     for k in range(n_classes):
         p[k] = share = max(p[k] * factors[k] * unit, 1e-40)
         out[2 * k], out[2 * k + 1] = weight * share * max(1 - share, true), weight * share

@@ -20,7 +20,7 @@ cdef struct Piece:
 @cython.final
 cdef class Partition:
     cdef readonly object columns, layout, table, team
-    cdef object bound_nodes, bound_values, member_lists
+    cdef object bound_nodes, bound_values, member_lists, oddities
     cdef Data data
     cdef Rows rows
     cdef const double *prior

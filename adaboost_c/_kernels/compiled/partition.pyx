@@ -137,6 +137,13 @@ cdef class Partition:
         for stripe in range(rows.n_stripes):
             if rows.group[rows.stripe_start[stripe]]:
                 rows.second_group = min(rows.second_group, rows.stripe_start[stripe])
+        if rows.width > 4:
+            usual = layout.channel_of.min(axis=0)
+            is_odd = layout.channel_of != usual
+            if is_odd.sum(axis=1).max() <= 1:
+                self.oddities = usual, is_odd.argmax(axis=1).astype(np.int32)
+                rows.usual_channel = <const int32_t *>address_of(self.oddities[0])
+                rows.odd_value = <const int32_t *>address_of(self.oddities[1])
         if layout.prior is not None:
             self.prior = <const double *>address_of(layout.prior)
         self.stripe_sums = <double *>reserve(

@@ -1,6 +1,7 @@
 """Trying every threshold along a run of sorted rows."""
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memset
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
 from .cpu cimport prefetch
@@ -18,6 +19,7 @@ from .state cimport (
     reserve,
     sparse_value,
 )
+from .vectors cimport add_two
 
 cdef enum:
     CHUNK = 16  # rows that are bounded together before any is tried alone
@@ -60,6 +62,33 @@ cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) exc
     return 0
 
 
+cdef void add_wide_rows(
+    const Rows *all_rows, const uint32_t *rows, Py_ssize_t count, double *sums
+) noexcept nogil:
+    """Add rows as vectors, to the usual channels, and then move their odd values."""
+    cdef const int32_t *usual = all_rows.usual_channel
+    cdef const double *values
+    cdef Py_ssize_t width = all_rows.width, start = 0, size, i, j, row
+    cdef double total[64]
+    while start < width:
+        size = min(width - start, 64)
+        memset(total, 0, size * sizeof(double))
+        for i in range(count):
+            values = all_rows.values + <Py_ssize_t>(rows[i] & ROW) * width + start
+            for j in range(size // 2):
+                add_two(total + 2 * j, values + 2 * j)
+            if size % 2:
+                total[size - 1] += values[size - 1]
+        for j in range(size):
+            sums[usual[start + j]] += total[j]
+        start += size
+    for i in range(count):
+        row = rows[i] & ROW
+        j = all_rows.odd_value[all_rows.group[row]]
+        sums[usual[j]] -= all_rows.values[row * width + j]
+        sums[channels_of(all_rows, row)[j]] += all_rows.values[row * width + j]
+
+
 cdef inline void add_rows(
     const Rows *all_rows, const Target *t, const uint32_t *rows, Py_ssize_t count, double *sums
 ) noexcept nogil:
@@ -88,6 +117,8 @@ cdef inline void add_rows(
                 sums[planes[k]] += values[rows[4 * i + k] & ROW]
         for i in range(count // 4 * 4, count):
             sums[t.plane[group[rows[i] & ROW]]] += values[rows[i] & ROW]
+    elif all_rows.odd_value != NULL and width * count > 64:
+        add_wide_rows(all_rows, rows, count, sums)
     else:
         for i in range(count):
             row = rows[i] & ROW

@@ -46,6 +46,9 @@ cdef struct Rows:
     double *values
     int width, n_channels, n_stripes
     const int32_t *channel_of
+    # Unless NULL: each value's least channel, and per group the one value that may add to another.
+    const int32_t *usual_channel
+    const int32_t *odd_value
     const uint16_t *group
     const int32_t *stripe_start
     Py_ssize_t second_group  # its first row, if rows are two classes in order; else -1

@@ -29,8 +29,15 @@
 
 static inline void ada_add_two(double *to, const double *more) { ADA_ADD(double, 2, to, to, more); }
 
-static inline void ada_add_four(double *to, const double *more) {
-    ADA_ADD(double, 4, to, to, more);
+/* Add the same four values to each of some places, `offset` doubles on. */
+static inline void ada_spread_four(double *const *places, int count, size_t offset, const double *values) {
+#if defined(__GNUC__) || defined(__clang__)
+    typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
+    const four held = *(const four *)values;
+    for (int i = 0; i < count; i++) *(four *)(places[i] + offset) += held;
+#else
+    for (int i = 0; i < count; i++) ADA_ADD(double, 4, places[i] + offset, places[i] + offset, values);
+#endif
 }
 
 /* Multiply four values in place, and add them to four sums. */
