@@ -64,11 +64,11 @@ def read_features(
     return schema.assemble(columns), schema
 
 
-def count_rows(X: Any) -> int:
-    """The rows of X, for checking y and the weights before X is read."""
-    shape = X.shape if is_sparse(X) else open_table(X).shape
-    check_shape(shape, min_rows=1)
-    return shape[0]
+def open_features(X: Any) -> tuple[Any, int]:
+    """X in a form that is cheap to read again, and its rows, for checking y before X is read."""
+    opened = X if is_ready(X) or is_sparse(X) else open_table(X)
+    check_shape(opened.shape, min_rows=1)
+    return opened, opened.shape[0]
 
 
 def survey_features(X: Any, categorical_features: Any, repeats: NDArray[Any] | None) -> Survey:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from operator import attrgetter
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .coded import FEW_ROWS, Coded, code_items
@@ -26,13 +27,20 @@ def read_series(column: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
             return (column.cast(pa.float32()) if types.is_boolean(dtype) else column).to_numpy()
     if types.is_timestamp(dtype) or types.is_date(dtype) or types.is_duration(dtype):
         return column.to_numpy()
-    if types.is_nested(dtype) and not types.is_run_end_encoded(dtype):
+    if types.is_run_end_encoded(dtype):
+        from pyarrow.compute import run_end_decode
+
+        return read_series(run_end_decode(column), where, exact)
+    if types.is_nested(dtype):
         refuse_dtype(dtype, where)
-    if types.is_decimal(dtype) and not exact:
+    if types.is_decimal(dtype):
+        if exact:
+            return np.array(column.to_pylist(), object)
         # Only by way of text does pyarrow round to the nearest float.
         return column.cast(pa.string()).cast(pa.float64()).to_numpy()
     declared = types.is_dictionary(dtype)
-    if len(column) <= FEW_ROWS or types.is_null(dtype) or types.is_decimal(dtype):
+    is_hashed = not (isinstance(dtype, pa.BaseExtensionType) or types.is_null(dtype))
+    if len(column) <= FEW_ROWS or not is_hashed:
         return code_items(column.to_pylist(), where)._replace(declared=declared)
     array = (column if declared else column.dictionary_encode()).combine_chunks()
     indices = array.indices

@@ -40,6 +40,8 @@ def describe(names: Sequence[str] | None, position: int) -> str:
 
 
 def open_table(X: Any) -> Table:
+    if isinstance(X, Table):
+        return X
     if isinstance(X, np.ndarray):
         return _from_array(X)
     if isinstance(X, list | tuple):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._boost.dataset import Dataset
-from .._data.features import count_rows, read_features
+from .._data.features import open_features, read_features
 from .._data.matrix import Matrix
 from .._data.schema import Schema
 from .._data.sparse import is_sparse, read_sparse
@@ -45,22 +45,22 @@ def open_dataset(
     params: dict[str, Any], training: Given, validation: Given | None, earlier: Schema | None
 ) -> Iterator[Dataset]:
     """``earlier`` is the schema of the fit that this one continues."""
-    n_rows = count_rows(training.X)
+    X, n_rows = open_features(training.X)
     if "algorithm" in params:
         classes, target = read_labels(training.y, n_rows, multilabel=params["algorithm"] == "MH")
     else:
         classes, target = None, read_values(training.y, n_rows)
     weight, multilabel = read_weights(training.weight, n_rows), target.ndim == 2
-    matrix, schema = read_features(training.X, params["categorical_features"], weight)
+    matrix, schema = read_features(X, params["categorical_features"], weight)
     if earlier is not None and schema != earlier:
         check_same_columns(schema, earlier)
-        matrix, schema = encode_features(training.X, earlier, "warm_start"), earlier
+        matrix, schema = encode_features(X, earlier, "warm_start"), earlier
     with Team(count_threads(params["n_jobs"])) as team:
         held = None
         if validation is not None:
-            n_held = count_rows(validation.X)
+            X_val, n_held = open_features(validation.X)
             part = Part(
-                encode_features(validation.X, schema, "X_val's fit"),
+                encode_features(X_val, schema, "X_val's fit"),
                 encode_target(validation.y, classes, multilabel, n_held),
                 read_weights(validation.weight, n_held),
             )
@@ -72,11 +72,11 @@ def open_dataset(
 
 def dataset_for(ensemble: Any, given: Given, owner: str) -> Dataset:
     """Rows in a fitted ensemble's terms."""
-    n_rows, classes = count_rows(given.X), ensemble.classes_
+    (X, n_rows), classes = open_features(given.X), ensemble.classes_
     multilabel = ensemble.link.kind == "multilabel"
     target = encode_target(given.y, classes, multilabel, n_rows)
     if classes is not None and (unknown := np.count_nonzero(target < 0)):
         raise ValueError(f"y has labels that are not in classes_, in {unknown:,} rows.")
-    matrix = encode_features(given.X, ensemble.schema, owner)
+    matrix = encode_features(X, ensemble.schema, owner)
     part = Part(matrix, target, read_weights(given.weight, n_rows))
     return Dataset(LocalRows(part, Team(1)), ensemble.schema, classes, multilabel)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.features import count_rows
+from .._data.features import open_features
 from .._data.scalars import show
 from .._data.schema import Schema
 from .._data.targets import encode_labels, encode_target
@@ -63,7 +63,7 @@ def find_features(schema: Schema, features: Any) -> list[int]:
 
 
 def staged_errors(model: Any, X: Any, y: Any) -> list[float]:
-    ensemble, n_rows = ensemble_of(model), count_rows(X)
+    ensemble, n_rows = ensemble_of(model), open_features(X)[1]
     classes = ensemble.classes_
     stages = staged(model, X, "predict") if isinstance(model, Model) else model.staged_predict(X)
     truth = encode_target(y, classes, ensemble.link.kind == "multilabel", n_rows)

@@ -10,4 +10,4 @@ extension = Extension(
 )
 # Cython looks for capi.pxd on sys.path, where an editable install of adaboost_c isn't.
 packages = Path(adaboost_c.__file__).parents[1]
-setup(ext_modules=cythonize([extension], include_path=[str(packages)]))
+setup(ext_modules=cythonize([extension], build_dir="build", include_path=[str(packages)]))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy import nan
 from numpy.testing import assert_array_equal
 
-from adaboost_c._data.features import count_rows, read_features
+from adaboost_c._data.features import open_features, read_features
 from adaboost_c._data.limits import MAX_FEATURES, MAX_ROWS
 from adaboost_c._data.schema import Schema
 
@@ -94,7 +94,7 @@ def test_rows_of_text_and_numbers(X):
     assert schema.categories == (None, ("a", "b"), None)
     assert_array_equal(matrix, [[1.5, 1, 1], [nan, 0, 0], [3, nan, nan]])
     assert_array_equal(schema.encode(X), matrix)
-    assert count_rows(X) == 3
+    assert open_features(X)[1] == 3
 
 
 def test_text_after_a_first_row_of_numbers_leaves_other_columns_numeric():

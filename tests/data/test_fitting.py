@@ -229,3 +229,11 @@ def test_adult_as_each_library_reads_it():
         answers.append(clf.predict_proba(table[cut:]))
     assert_array_equal(answers[0], answers[1])
     assert_array_equal(answers[0], answers[2])
+
+
+def test_a_lazy_frame_is_collected_once():
+    pl, collected = pytest.importorskip("polars"), []
+    frame = pl.DataFrame({"x": [1.0, 2, 3, 4]})
+    lazy = frame.lazy().map_batches(lambda rows: collected.append(len(rows)) or rows)
+    assert AdaBoostClassifier().fit(lazy, [0, 0, 1, 1]).predict(frame).tolist() == [0, 0, 1, 1]
+    assert collected == [4]

@@ -1,6 +1,7 @@
 """pandas, polars and pyarrow tables as X."""
 
 import datetime as dt
+import uuid
 from decimal import Decimal
 from itertools import combinations_with_replacement
 
@@ -75,6 +76,7 @@ INTEGERS = [
     polars(pl.Decimal(30, 0)),
     arrow(pa.int64()),
     arrow(pa.decimal128(30, 0)),
+    arrow(pa.run_end_encoded(pa.int32(), pa.int64())),
     arrow_pandas(pa.int64()),
 ]
 NUMBERS = [
@@ -232,6 +234,14 @@ def test_every_spelling_of_missing():
         matrix, schema = read_features(pandas(object)([value, *gaps] * 10))
         assert_array_equal(matrix[:8, 0], [code] + [nan] * 7)
         assert_array_equal([schema.encode_row([cell]) for cell in (value, *gaps)], matrix[:8])
+
+
+@either_length
+def test_arrow_uuids_are_categories(copies):
+    low, high = uuid.UUID(int=1), uuid.UUID(int=2)
+    matrix, schema = read_features(arrow(pa.uuid())([high.bytes, None, low.bytes] * copies))
+    assert schema.categories == ((str(low), str(high)),)
+    assert_array_equal(matrix[:, 0], [1, nan, 0] * copies)
 
 
 def test_intervals_are_categories():
