@@ -75,7 +75,9 @@ class ForeignLearner(Learner):
         if sampled:
             weights = weights * part.notes["sample"]
         is_drawn = sampled and "draws" in part.notes
-        order = order.repeat(part.notes["draws"][order]) if is_drawn else order[weights[order] > 0]
+        order = order.repeat(
+            part.notes["draws"][order].astype(int) if is_drawn else weights[order] > 0
+        )
         rows = part.source[order]
         X = features if not is_drawn and len(rows) == features.shape[0] else features[rows]
         y = part.target[rows] if self.labels is None else self.labels[part.target[rows]]

@@ -4,11 +4,13 @@ Rows are laid end to end by group, then by part, then in their own order. That i
 however the data is partitioned, so the same rows are drawn.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
 from .._tree.part import Part
 from .._tree.rows import Rows
 from .rules import Rule
@@ -144,19 +146,22 @@ def _draw_by_weight(part: Part, weights: Any, n_draws: int, seed: int) -> None:
     in_cell = np.random.default_rng(seed).multinomial(n_draws, np.full(n_cells, 1 / n_cells))
     group_totals = weights.sum(axis=0)
     starts = _starts(group_totals) + _starts(weights)[part.index]
+    scale, counts = n_cells / group_totals.sum(), np.empty(len(part.source))
     cells: dict[int, NDArray[np.float64]] = {}
-    hits = []
-    for start, group in zip(starts, _by_group(part), strict=True):
-        ends = np.append(start, start + group.cumsum()) * (n_cells / group_totals.sum())
-        touched = range(min(int(ends[0]), n_cells - 1), min(int(ends[-1]) + 1, n_cells))
+    groups = zip(starts, weights[part.index], pairwise(part.group_start), strict=True)
+    for start, weight, (first, last) in groups:
+        # The group's weight was summed in another order than its buckets' ends are.
+        end = (start + weight) * (1 + 1e-6) * scale
+        touched = range(min(int(start * scale), n_cells - 1), min(int(end) + 1, n_cells))
         for cell in set(touched) - cells.keys():
             # Sums of exponential gaps, scaled, are sorted uniform numbers.
-            gaps = np.random.default_rng([seed, cell]).standard_exponential(in_cell[cell] + 1)
-            cells[cell] = cell + gaps[:-1].cumsum() / gaps.sum()
-        draws = np.concatenate([[-1.0], *(cells[cell] for cell in touched)])
-        # interp searches on from its last hit, which is thrice as quick as searchsorted here.
-        hits.append(np.diff(np.interp(ends, draws, np.arange(float(len(draws)))).astype(np.intp)))
-    counts = part.notes["draws"] = np.concatenate(hits)
+            sums = np.random.default_rng([seed, cell]).standard_exponential(in_cell[cell] + 1)
+            np.cumsum(sums, out=sums)
+            cells[cell] = cell + sums[:-1] * (1 / sums[-1])
+        draws = np.concatenate([*(cells[cell] for cell in touched), np.full(4, np.inf)])
+        buckets = np.ascontiguousarray(part.notes["eligible"][first:last])
+        _kernels.draws.count_hits(buckets, start, scale, draws, counts[first:last])
+    part.notes["draws"] = counts
     eligible = np.maximum(part.notes["eligible"], 1e-300)
     part.notes["sample"] = counts * (group_totals.sum() / n_draws) / eligible
 

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
-from .._data.matrix import Matrix
+from .._data.matrix import Matrix, SparseMatrix
 from .._kernels.buffers import BYTE_CODES, LANES, Bins, Columns
 from .._threads import Team
 
 #: Cells binned between two chances for Ctrl-C.
 CHUNK_CELLS = 2**24
+#: A sparse matrix with at most this many cells to a stored value, and in all, is made dense.
+DENSE_CELLS_A_VALUE, MOST_DENSE_CELLS = 16, 2**26
 
 
 def plan_bins(
@@ -73,6 +75,16 @@ def build_columns(
         stop = min(start + step, len(source))
         workers.run(partial(bin_rows, columns, start, stop, parts=workers.size))
     return columns
+
+
+def dense_if_quicker(matrix: SparseMatrix) -> Matrix:
+    """Below the root, histograms of well filled columns cost less than their stored values."""
+    n_rows, n_features = matrix.shape
+    if n_rows * n_features > min(DENSE_CELLS_A_VALUE * len(matrix.data), MOST_DENSE_CELLS):
+        return matrix
+    dense = np.zeros(matrix.shape, matrix.data.dtype, order="F")
+    dense[matrix.indices, np.repeat(np.arange(n_features), np.diff(matrix.indptr))] = matrix.data
+    return dense
 
 
 def coarsen(matrix: Matrix, thresholds: dict[int, NDArray[np.float64]]) -> Matrix:

@@ -98,7 +98,12 @@ class Part:
         """Start a tree on all rows, or on those that ``notes["sample"]`` gives a factor."""
         if sampled:
             factors = self.notes["sample"]
-            self.partition.plant(self.values * factors[:, None], (factors > 0).view(np.uint8))
+            values = np.empty_like(self.values)
+            # Along the rows: NumPy's loop over each row's few values would be slower.
+            np.multiply(
+                self.values, factors[:, None], values, order="F" if values.shape[1] < 5 else "C"
+            )
+            self.partition.plant(values, (factors > 0).view(np.uint8))
             self._unseen = self.values
         else:
             self.partition.plant(self._unseen)

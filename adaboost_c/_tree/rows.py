@@ -12,7 +12,7 @@ from .. import _kernels
 from .._data.matrix import SparseMatrix
 from .._kernels.buffers import BYTE_CODES, Bins, NodeTable, SplitRule
 from .._threads import Team
-from .columns import coarsen, plan_bins
+from .columns import coarsen, dense_if_quicker, plan_bins
 from .cuts import (
     GRID_ROWS,
     QUANTILE_ROWS,
@@ -182,6 +182,8 @@ class LocalRows(Rows):
     def bind(self, n_categories: NDArray[np.int32], max_bins: int | None, rule: SplitRule) -> None:
         part, matrix, bins = self.part, self.part.matrix, None
         self.is_exact = max_bins is None
+        if self.is_exact and isinstance(matrix, SparseMatrix) and rule.depth > 1:
+            matrix = dense_if_quicker(matrix)
         if max_bins is not None and isinstance(matrix, np.ndarray) and max_bins <= BYTE_CODES:
             bins = self.quantile_bins(n_categories, max_bins)
         elif max_bins is not None:

@@ -98,7 +98,7 @@ class R2(Rule):
     def _shrink(self, part: Part, alpha: float) -> float:
         """Multiply by beta ** (1 - loss), over its value for the worst row, lest all underflow."""
         exponents = alpha * (part.notes["losses"] - LOSSES[self.problem.loss](1.0))
-        part.notes["weights"] *= np.exp(np.maximum(exponents, -200))
+        part.notes["weights"] *= np.exp(np.maximum(exponents, -200) if alpha > 200 else exponents)
         return float(part.notes["weights"].sum())
 
     def _normalise(self, part: Part, total: float) -> None:

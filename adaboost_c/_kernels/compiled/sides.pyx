@@ -5,7 +5,7 @@ its code left that open, so that its value had to be read.
 """
 
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch
@@ -159,15 +159,30 @@ cdef void read_sparse(
     Py_ssize_t count, uint16_t *patterns, double *neighbours,
 ) noexcept nogil:
     cdef int feature = node.feature, n_categories = data.n_categories[feature]
-    cdef int64_t cursor = 0
+    cdef int64_t cursor = 0, end = data.indptr[feature + 1]
+    cdef int32_t row, previous = INT32_MAX, next_stored = 0
+    cdef bint has_zero = False
+    cdef size_t side, zero_side = not has_bit(bits, 0) if n_categories else 0 > node.threshold
     cdef Py_ssize_t i
-    cdef double x
-    memset(patterns, 0, (count + 7) // 8 * sizeof(uint16_t))
+    memset(patterns, 0xFF * zero_side, (count + 7) // 8 * sizeof(uint16_t))
     for i in range(count):
-        if i == 0 or data.source[members[i]] < data.source[members[i - 1]]:
-            cursor = data.indptr[feature]
-        x = sparse_value(data, feature, members[i], &cursor)
-        patterns[i >> 3] |= side_of(x, node, bits, n_categories, neighbours) << (i & 7)
+        row = data.source[members[i]]
+        if row < previous:  # each group's rows are in the matrix's order
+            cursor, next_stored = data.indptr[feature], 0
+        previous = row
+        if row < next_stored:
+            has_zero = True
+            continue
+        side = side_of(
+            sparse_value(data, feature, members[i], &cursor), node, bits, n_categories, neighbours
+        )
+        patterns[i >> 3] ^= (side ^ zero_side) << (i & 7)
+        cursor += cursor < end and data.indices[cursor] == row
+        next_stored = data.indices[cursor] if cursor < end else INT32_MAX
+    if has_zero:
+        side_of(0, node, bits, n_categories, neighbours)
+    if count % 8:
+        patterns[count // 8] &= (1 << count % 8) - 1
 
 
 cdef Py_ssize_t find_sides(

@@ -1,9 +1,9 @@
 """Searching a sparse column in time proportional to its stored values."""
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
-from .contest cimport MISSING_LEFT, MISSING_RIGHT, MOST_TARGETS, NONE_MISSING, Worker
+from .contest cimport MISSING_LEFT, MISSING_RIGHT, NONE_MISSING, Worker
 from .gain cimport Target, weight_of
 from .scan cimport ROW, Run, has_missing, mark_run, scan_run, sum_rows
 from .sorting cimport Entry, key_of, sort_entries
@@ -11,6 +11,14 @@ from .state cimport reserve, stored_value
 
 cdef enum:
     NEGATIVE, POSITIVE, MISSING
+
+cdef struct Dealing:
+    # Of one column. An entry is a target in its high half, and a place in the column in its low.
+    int feature
+    const SortedColumn *column
+    const unsigned char *allowed
+    const uint64_t *numbered  # per place: the number of its value, and its row
+    uint32_t *rows
 
 
 cdef int sort_column(
@@ -66,6 +74,62 @@ cdef int scan_target(
     return 0
 
 
+cdef Py_ssize_t part_by_bit(
+    const uint64_t *entries, Py_ssize_t count, int bit, uint64_t *clear, uint64_t *rest
+) noexcept nogil:
+    """Return how many have the bit clear. `clear` may be `entries`."""
+    cdef Py_ssize_t n_rest = 0, i = 0, j
+    cdef uint64_t group[4]
+    while i + 4 <= count:  # loads that come after these stores would stall
+        memcpy(group, entries + i, sizeof(group))
+        for j in range(4):
+            clear[i + j - n_rest] = rest[n_rest] = group[j]
+            n_rest += group[j] >> bit & 1
+        i += 4
+    while i < count:
+        clear[i - n_rest] = rest[n_rest] = group[0] = entries[i]
+        n_rest, i = n_rest + (group[0] >> bit & 1), i + 1
+    return count - n_rest
+
+
+cdef int scan_share(
+    Worker *w, const Dealing *d, const uint64_t *entries, Py_ssize_t count
+) except -1 nogil:
+    """Make one target's entries a run again."""
+    cdef Py_ssize_t target = entries[0] >> 32, i
+    cdef uint64_t numbered, following = d.numbered[<uint32_t>entries[0]]
+    cdef int32_t ends[3]
+    cdef int kind
+    if d.allowed != NULL and not d.allowed[target * w.data.n_features + d.feature]:
+        return 0
+    for i in range(count - 1):
+        numbered, following = following, d.numbered[<uint32_t>entries[i + 1]]
+        d.rows[i] = <uint32_t>numbered | <uint32_t>((numbered ^ following) >> 32 != 0) << 31
+    d.rows[count - 1] = <uint32_t>following | ~<uint32_t>ROW
+    for kind in range(3):
+        ends[kind] = <int32_t>count if d.column.ends[kind] else 0
+        while ends[kind] and <int32_t>entries[ends[kind] - 1] >= d.column.ends[kind]:
+            ends[kind] -= 1
+    return scan_target(w, w.targets + target, d.feature, d.rows, ends)
+
+
+cdef int deal(
+    Worker *w, const Dealing *d, uint64_t *entries, Py_ssize_t count, uint64_t *spare, int bit
+) except -1 nogil:
+    """Part the entries by their targets' bits, from this one down.
+
+    Cursors in memory, one for each target, would wait on each other's stores.
+    """
+    cdef Py_ssize_t n_clear
+    if count == 0:
+        return 0
+    if bit < 32 or count == 1:
+        return scan_share(w, d, entries, count)
+    n_clear = part_by_bit(entries, count, bit, entries, spare)
+    deal(w, d, entries, n_clear, spare + count - n_clear, bit - 1)
+    return deal(w, d, spare, count - n_clear, entries + n_clear, bit - 1)
+
+
 cdef int scan_sparse(
     Worker *w, int feature, const SortedColumn *column, const int32_t *target_of,
     const unsigned char *allowed,
@@ -75,58 +139,29 @@ cdef int scan_sparse(
     `target_of` is one more than each row's target, or NULL if the one target has every row.
     `allowed` has a row per target, or is NULL.
     """
-    cdef Py_ssize_t n_features = w.data.n_features
-    cdef int32_t count = column.ends[MISSING], i, start = 0
-    cdef int32_t cursor[MOST_TARGETS + 1]
-    cdef int32_t touched[MOST_TARGETS + 2]
-    cdef int32_t ends[MOST_TARGETS + 1][3]
-    cdef int n_touched = 0, target, kind, j
-    cdef uint64_t value = 0
+    cdef Py_ssize_t count = column.ends[MISSING], kept = 0, i
+    cdef uint64_t value = 0, target, any_target = 0
+    cdef uint32_t row
+    cdef int bit = 31
     if count == 0:
         return 0
     if target_of == NULL:
         if allowed == NULL or allowed[feature]:
             scan_target(w, w.targets, feature, column.rows, column.ends)
         return 0
-    # Each dealt row carries the number of its value, from which the marks are made again.
-    cdef uint64_t *dealt = <uint64_t *>reserve(&w.entries, (count + 1) * sizeof(uint64_t))
-    cdef uint32_t *rows = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
+    cdef uint64_t *numbered = <uint64_t *>reserve(&w.entries, 3 * (count + 1) * sizeof(uint64_t))
+    cdef uint64_t *entries = numbered + count
+    cdef uint32_t *rows = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
+    cdef Dealing d = Dealing(feature, column, allowed, numbered, rows)
     for i in range(count):
-        rows[i] = target_of[column.rows[i] & ROW]
-    rows[count] = 0
-    memset(cursor, 0, sizeof(cursor))
-    cdef uint32_t next_target = rows[0]  # a turn early, as in accumulate.pyx
+        row = column.rows[i]
+        numbered[i], rows[i] = value << 32 | row & ROW, target_of[row & ROW]
+        value += row >> 31
     for i in range(count):
-        target, next_target = next_target, rows[i + 1]
-        if cursor[target] == 0:
-            touched[n_touched] = target
-            n_touched += 1
-        cursor[target] += 1
-    for j in range(n_touched):
-        start, cursor[touched[j]] = start + cursor[touched[j]], start
-    start, next_target = 0, rows[0]
-    for kind in range(3):
-        for i in range(start, column.ends[kind]):
-            target, next_target = next_target, rows[i + 1]
-            cursor[target] += 1
-            rows[i] = cursor[target] - 1
-        start = column.ends[kind]
-        for j in range(n_touched):
-            ends[touched[j]][kind] = cursor[touched[j]]
-    next_target = rows[0]
-    for i in range(count):
-        start, next_target = next_target, rows[i + 1]
-        dealt[start] = value << 32 | column.rows[i] & ROW
-        value += column.rows[i] >> 31
-    for i in range(count):
-        rows[i] = <uint32_t>dealt[i] | <uint32_t>((dealt[i] ^ dealt[i + 1]) >> 32 != 0) << 31
-    start = 0
-    for j in range(n_touched):
-        target = touched[j]
-        rows[cursor[target] - 1] |= ~<uint32_t>ROW
-        for kind in range(3):
-            ends[target][kind] -= start
-        if target and (allowed == NULL or allowed[(target - 1) * n_features + feature]):
-            scan_target(w, w.targets + target - 1, feature, rows + start, ends[target])
-        start = cursor[target]
-    return 0
+        target = rows[i]
+        entries[kept] = (target - 1) << 32 | i
+        kept += target != 0
+        any_target |= target - (target != 0)
+    while any_target >> (bit - 31):
+        bit += 1
+    return deal(w, &d, entries, kept, entries + count + 1, bit)
