@@ -1,6 +1,6 @@
 """Trying every threshold along a run of sorted rows."""
 
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uintptr_t
 from libc.string cimport memset
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
@@ -19,7 +19,7 @@ from .state cimport (
     reserve,
     sparse_value,
 )
-from .vectors cimport add_two
+from .vectors cimport add_two, sum_two_groups
 
 cdef enum:
     CHUNK = 16  # rows that are bounded together before any is tried alone
@@ -97,17 +97,9 @@ cdef inline void add_rows(
     cdef const uint16_t *group = all_rows.group
     cdef Py_ssize_t second = all_rows.second_group, width = all_rows.width, i, j, row
     cdef Py_ssize_t planes[4]
-    cdef double a = 0, b = 0, value, in_second
     cdef int k
     if second >= 0 and t.n_channels == 2:
-        for i in range(count):
-            row = rows[i] & ROW
-            value = values[row]
-            in_second = from_bits(bits_of(value) & (0 - <uint64_t>(row >= second)))
-            a += value - in_second
-            b += in_second
-        sums[0] += a
-        sums[1] += b
+        sum_two_groups(values, rows, count, <int32_t>second, sums)
     elif width == 1:
         # Planes are looked up four at a time, or each store would stall the next load.
         for i in range(count // 4):

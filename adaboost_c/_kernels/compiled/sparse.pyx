@@ -1,7 +1,7 @@
 """Searching a sparse column in time proportional to its stored values."""
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from .contest cimport MISSING_LEFT, MISSING_RIGHT, NONE_MISSING, Worker
 from .gain cimport Target, weight_of
@@ -77,18 +77,13 @@ cdef int scan_target(
 cdef Py_ssize_t part_by_bit(
     const uint64_t *entries, Py_ssize_t count, int bit, uint64_t *clear, uint64_t *rest
 ) noexcept nogil:
-    """Return how many have the bit clear. `clear` may be `entries`."""
-    cdef Py_ssize_t n_rest = 0, i = 0, j
-    cdef uint64_t group[4]
-    while i + 4 <= count:  # loads that come after these stores would stall
-        memcpy(group, entries + i, sizeof(group))
-        for j in range(4):
-            clear[i + j - n_rest] = rest[n_rest] = group[j]
-            n_rest += group[j] >> bit & 1
-        i += 4
-    while i < count:
-        clear[i - n_rest] = rest[n_rest] = group[0] = entries[i]
-        n_rest, i = n_rest + (group[0] >> bit & 1), i + 1
+    """Return how many have the bit clear. `clear` may be `entries`, which is read past its end."""
+    cdef Py_ssize_t n_rest = 0, i
+    cdef uint64_t entry, second = entries[0], third = entries[1]
+    for i in range(count):  # two turns early, as in accumulate.pyx
+        entry, second, third = second, third, entries[i + 2]
+        clear[i - n_rest] = rest[n_rest] = entry
+        n_rest += entry >> bit & 1
     return count - n_rest
 
 
@@ -149,16 +144,17 @@ cdef int scan_sparse(
         if allowed == NULL or allowed[feature]:
             scan_target(w, w.targets, feature, column.rows, column.ends)
         return 0
-    cdef uint64_t *numbered = <uint64_t *>reserve(&w.entries, 3 * (count + 1) * sizeof(uint64_t))
+    cdef uint64_t *numbered = <uint64_t *>reserve(&w.entries, (3 * count + 4) * sizeof(uint64_t))
     cdef uint64_t *entries = numbered + count
-    cdef uint32_t *rows = <uint32_t *>reserve(&w.run, count * sizeof(uint32_t))
+    cdef uint32_t *rows = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
     cdef Dealing d = Dealing(feature, column, allowed, numbered, rows)
     for i in range(count):
         row = column.rows[i]
         numbered[i], rows[i] = value << 32 | row & ROW, target_of[row & ROW]
         value += row >> 31
+    rows[count], row = 0, rows[0]
     for i in range(count):
-        target = rows[i]
+        target, row = row, rows[i + 1]
         entries[kept] = (target - 1) << 32 | i
         kept += target != 0
         any_target |= target - (target != 0)

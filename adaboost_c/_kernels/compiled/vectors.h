@@ -83,6 +83,32 @@ static inline unsigned ada_compare_eight(const uint8_t *rows, int lane, int less
 #endif
 }
 
+/* Add each listed row's value to sums[0], or from row `second` on to sums[1]. A row's top bit is
+   not part of its number. */
+static inline void ada_sum_two_groups(const double *values, const uint32_t *rows, ptrdiff_t count,
+                                      int32_t second, double *sums) {
+    double first = 0, other = 0;
+    ptrdiff_t i = 0;
+#if ADA_X86
+    __m128d firsts = _mm_setzero_pd(), others = firsts;
+    for (; i + 2 <= count; i += 2) {
+        __m128i two = _mm_and_si128(_mm_loadl_epi64((const __m128i *)(rows + i)), _mm_set1_epi32(INT32_MAX));
+        __m128d is_first = _mm_castsi128_pd(_mm_cmpgt_epi32(_mm_set1_epi32(second), _mm_unpacklo_epi32(two, two)));
+        __m128d pair = _mm_loadh_pd(_mm_load_sd(values + (rows[i] & INT32_MAX)), values + (rows[i + 1] & INT32_MAX));
+        firsts = _mm_add_pd(firsts, _mm_and_pd(is_first, pair));
+        others = _mm_add_pd(others, _mm_andnot_pd(is_first, pair));
+    }
+    first = _mm_cvtsd_f64(firsts) + _mm_cvtsd_f64(_mm_unpackhi_pd(firsts, firsts));
+    other = _mm_cvtsd_f64(others) + _mm_cvtsd_f64(_mm_unpackhi_pd(others, others));
+#endif
+    for (; i < count; i++) {
+        int32_t row = (int32_t)(rows[i] & INT32_MAX);
+        double in_second = values[row] * (row >= second);
+        first += values[row] - in_second, other += in_second;
+    }
+    sums[0] += first, sums[1] += other;
+}
+
 /* The first of `count` values, from `start` on, that is `floor` or more; else `count`. */
 static inline ptrdiff_t ada_first_reaching(const double *values, ptrdiff_t start, ptrdiff_t count,
                                            double floor) {

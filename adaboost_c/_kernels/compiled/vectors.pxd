@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 cdef extern from "vectors.h" nogil:
     void add_two "ada_add_two"(double *to, const double *more)
@@ -18,4 +18,7 @@ cdef extern from "vectors.h" nogil:
     )
     Py_ssize_t first_reaching "ada_first_reaching"(
         const double *values, Py_ssize_t start, Py_ssize_t count, double floor
+    )
+    void sum_two_groups "ada_sum_two_groups"(
+        const double *values, const uint32_t *rows, Py_ssize_t count, int32_t second, double *sums
     )
