@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .compiled import reweight as reweight
     from .compiled import search as search
     from .compiled import shap as shap
+    from .compiled import stages as stages
     from .compiled import votes as votes
 
 
