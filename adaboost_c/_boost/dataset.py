@@ -70,6 +70,7 @@ class ClassCoding:
 
     def apply(self, rows: Rows, may_be_unknown: bool = False) -> Counted:
         if self._factors is None or not (self._changes_rows or may_be_unknown):
-            return Counted(rows.derive(Part.copy), rows.size()[2])
+            n_repeats = rows.size()[2]
+            return Counted(rows.copy(), n_repeats)
         known = rows.derive(_recode, 1.0 * (self._factors > 0), np.arange(self.n_classes + 1))
         return Counted(rows.derive(_recode, self._factors, self._codes), known.size()[2])

@@ -118,7 +118,7 @@ class TreeLearner(Learner):
         forest = build_forest(rounds, self.rule, self.schema.n_categories)
         if link.absent:
             forest = replace(forest, values=widen(forest.values, len(classes), link.absent))
-        return Model(forest, link, self.schema, classes)
+        return Model(forest, link, self.schema, classes, trusted=True)
 
     def count_leaves(self, rounds: Sequence[Round]) -> float:
         return sum(len(step.outputs) for step in rounds)

@@ -81,7 +81,7 @@ def _note_totals(part: Part, ensemble: Any, total_weight: float, n_jobs: int) ->
     if (
         isinstance(matrix, np.ndarray)
         and part.weight is not None
-        and 2 * len(present) < len(matrix)
+        and 1.5 * len(present) < len(matrix)
     ):
         part.notes["totals"] = ensemble.totals(matrix[present], n_jobs)
     else:

@@ -15,6 +15,7 @@ from .._model.forest import Link
 from .._model.model import Model
 from .._tree.part import Part
 from .._tree.rows import Rows
+from .by_value import sample_by_value, split_by_value
 from .dataset import ClassCoding, Counted, Dataset
 from .keep_best import staged_squared_errors
 from .learners import Learner, TreeLearner
@@ -26,7 +27,6 @@ from .rules.base import Problem
 from .sampling import hold_out
 from .scale import fit_scale
 from .settings import Settings
-from .twin import split_by_value
 
 #: With this many rows for each leaf, the training rows' scale is as good as a held-out one.
 ROWS_PER_LEAF = 20
@@ -194,6 +194,7 @@ class Trainer:
         """The scale, and whether it came from a twin because the training rows flatter the fit."""
         rows_per_leaf, scale = training.n_repeats / learner.count_leaves(kept), None
         if rows_per_leaf >= ROWS_PER_LEAF:
+            training = self._affordable(training, learner.rule, len(kept))
             scale, loss = fit_scale(training, ensemble, learner.rule)
             if rows_per_leaf * loss >= LOSS_PER_LEAF:
                 return scale, False
@@ -201,6 +202,16 @@ class Trainer:
         if per_alpha is not None:
             return per_alpha / _total_alpha(kept), True
         return scale or fit_scale(training, ensemble, learner.rule)[0], False
+
+    def _affordable(self, training: Counted, rule: Rule, n_rounds: int) -> Counted:
+        """A sample of the rows, if scoring them all would cost more than the fit did.
+
+        A row costs the scale more with each class, and the fit with each feature and round.
+        """
+        excess = (10 + 7 * rule.n_outputs) / (8 + self.data.schema.n_features + n_rounds)
+        if excess < 1:
+            return training
+        return training._replace(rows=sample_by_value(training.rows, round(5 * excess)))
 
     def _twin_scale(self, rows: Rows, n_rounds: int) -> float | None:
         """The best scale, times the total alpha, of a twin on the rows that it didn't see."""

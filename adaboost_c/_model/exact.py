@@ -1,6 +1,7 @@
 """Leaf values whose sums are exact, so that every order of summation gives the same bits."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,17 +43,19 @@ def round_for_sums(terms: NDArray[np.float64], most: float) -> NDArray[np.float6
     return np.ldexp(np.rint(units / 2), exponent + 1) + 0.0
 
 
-def exact_copy(forest: Forest, median: bool, most: float | None = None) -> Forest:
-    """Copy into read-only arrays, rounding what gets summed. A second pass changes nothing.
-
-    ``most`` is the forest's ``greatest_sum``, if that is known.
-    """
-    arrays = {name: np.array(getattr(forest, name), to, order="C") for name, to in DTYPES.items()}
-    most = greatest_sum(Forest(**arrays), median) if most is None else most
-    summed = "tree_weight" if median else "values"
-    arrays[summed] = round_for_sums(arrays[summed], most)
-    if median:
-        arrays["values"] += 0.0  # -0 and 0 would tie in a sort, yet differ in their bits
-    for array in arrays.values():
-        array.setflags(write=False)
+def typed_copy(forest: Forest) -> Forest:
+    """Copy into contiguous arrays of the types that the kernels read."""
+    arrays: dict[str, Any] = {
+        name: np.array(getattr(forest, name), to, order="C") for name, to in DTYPES.items()
+    }
     return Forest(**arrays)
+
+
+def make_exact(forest: Forest, median: bool, most: float) -> None:
+    """Round what gets summed, up to ``most``, and freeze it all. A second pass changes nothing."""
+    summed = forest.tree_weight if median else forest.values
+    summed[:] = round_for_sums(summed, most)
+    if median:
+        forest.values[:] += 0.0  # -0 and 0 would tie in a sort, yet differ in their bits
+    for name in DTYPES:
+        getattr(forest, name).setflags(write=False)

@@ -50,7 +50,7 @@ def _read_model(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Mode
     require(all(type(k) is int for k in link.absent), "absent classes go by position")
     described = header["classes"]
     classes = None if described is None else read_labels(described, arrays["classes"])
-    return Model(forest, link, schema, classes, trusted=False)
+    return Model(forest, link, schema, classes)
 
 
 def load(path_or_file: PathOrFile) -> Model:

@@ -16,7 +16,7 @@ from .._kernels.methods import TOTALS
 from .answers import Output, cut_for, log_probabilities, output_of
 from .batches import CHUNK, by_row, fill_in_chunks, threads_for
 from .checks import check_forest, check_link, require
-from .exact import exact_copy
+from .exact import greatest_sum, make_exact, typed_copy
 from .forest import Forest, Link
 
 if TYPE_CHECKING:
@@ -32,7 +32,6 @@ class Model:
     """
 
     __module__ = "adaboost_c"  # so that pickles name no private module
-    _is_checked = False
 
     def __init__(
         self,
@@ -41,18 +40,20 @@ class Model:
         schema: Schema,
         classes: NDArray[Any] | None,
         *,
-        trusted: bool = True,
+        trusted: bool = False,
     ) -> None:
-        """A ``trusted`` forest is checked only before a kernel first sees it."""
+        """Only the trainer's forests are ``trusted``, and go unchecked."""
         if classes is not None:
             classes = np.array(classes)
             classes.setflags(write=False)
-        median = link.kind == "median"
-        most = None if trusted else check_forest(forest, schema.n_categories, median)
-        self._assemble(exact_copy(forest, median, most), link, schema, classes, {})
-        if most is not None:
-            require(median or 2 * most / self._link.divisor < np.inf, "the scores overflow")
-            self._is_checked = True
+        forest, median = typed_copy(forest), link.kind == "median"
+        if trusted:
+            most = greatest_sum(forest, median)
+        else:
+            most = check_forest(forest, schema.n_categories, median)
+        make_exact(forest, median, most)
+        self._assemble(forest, link, schema, classes, {})
+        require(median or 2 * most / self._link.divisor < np.inf, "the scores overflow")
 
     def _assemble(
         self,
@@ -229,7 +230,6 @@ class Model:
         if classes is not None:
             classes.setflags(write=False)
         self._assemble(model.forest, model.link, model.schema, classes, {})
-        self._is_checked = True
 
     def _answer(self, X: Any, name: str, n_jobs: int | None, owner: str = "Model") -> NDArray[Any]:
         """Run the method ``name``. Errors about ``X`` say that ``owner`` was given it."""
@@ -256,10 +256,9 @@ class Model:
 
     def _trees(self) -> Trees:
         if (trees := self._laid_out.get(_kernels.backend)) is None:
-            description = self._forest, self._schema.n_categories, self._link.kind == "median"
-            if not self._is_checked:
-                check_forest(*description)
-            trees = self._laid_out[_kernels.backend] = _kernels.predict.Trees(*description)
+            median = self._link.kind == "median"
+            trees = _kernels.predict.Trees(self._forest, self._schema.n_categories, median)
+            self._laid_out[_kernels.backend] = trees
         return trees
 
     def _predictor(self) -> Predictor:

@@ -50,7 +50,9 @@ class Part:
         return self.with_weight(self.weight)
 
     def present(self) -> NDArray[np.intp]:
-        return np.arange(len(self.target)) if self.weight is None else np.flatnonzero(self.weight)
+        if self.weight is None:
+            return np.arange(len(self.target))
+        return np.flatnonzero(self.weight > 0)
 
     def arrange(self, groups: NDArray[Any], channel_of: NDArray[np.int32]) -> None:
         groups = groups.astype(np.uint16)

@@ -34,7 +34,7 @@ def count_repeats(part: Part) -> tuple[int, float, bool]:
     if part.weight is None:
         return len(part.target), float(len(part.target)), True
     whole = bool((part.weight == np.floor(part.weight)).all())
-    return int(np.count_nonzero(part.weight)), float(part.weight.sum()), whole
+    return int(np.count_nonzero(part.weight > 0)), float(part.weight.sum()), whole
 
 
 def _rows_at(part: Part, positions: NDArray[np.int64], starts: Any, repeated: bool) -> NDArray[Any]:
@@ -102,6 +102,12 @@ class Rows(ABC):
     def reweight(self, factors: NDArray[np.float64], floor: float) -> None:
         """Multiply the rows' values by a factor per leaf and channel."""
 
+    def copy(self) -> Self:
+        """The same rows, with no state of a fit."""
+        copied = self.derive(Part.copy)
+        copied._counts = self._counts
+        return copied
+
     def total(self, function: Callable[..., NDArray[Any]], *args: Any) -> NDArray[Any]:
         """The sum of ``function(part, *args)``, added up where the parts are."""
         return reduce(np.add, self.each(function, *args))
@@ -168,31 +174,32 @@ class LocalRows(Rows):
     def __init__(self, part: Part, team: Team) -> None:
         self.part, self.team, self.n_threads = part, team, team.size
         self._zero_ends: NDArray[np.float64] | None = None
-        #: Any bins serve an exact search, so rows derived from the same ones share one plan.
-        self._exact_plans: list[Bins] = []
+        #: By ``max_bins``. Rows derived from the same ones, such as a twin's, share their bins.
+        self._plans: dict[int | None, Bins] = {}
 
     def each(self, function: Callable[..., T], *args: Any) -> list[T]:
         return [function(self.part, *args)]
 
     def derive(self, function: Callable[..., Part], *args: Any) -> Self:
         derived = type(self)(function(self.part, *args), self.team)
-        derived._exact_plans = self._exact_plans
+        derived._plans = self._plans
         return derived
 
     def bind(self, n_categories: NDArray[np.int32], max_bins: int | None, rule: SplitRule) -> None:
         part, matrix, bins = self.part, self.part.matrix, None
         self.is_exact = max_bins is None
-        if self.is_exact and isinstance(matrix, SparseMatrix) and rule.depth > 1:
+        if max_bins is None and isinstance(matrix, SparseMatrix) and rule.depth > 1:
             matrix = dense_if_quicker(matrix)
-        if max_bins is not None and isinstance(matrix, np.ndarray) and max_bins <= BYTE_CODES:
-            bins = self.quantile_bins(n_categories, max_bins)
-        elif max_bins is not None:
+        if max_bins is not None and (isinstance(matrix, SparseMatrix) or max_bins > BYTE_CODES):
             matrix = coarsen(matrix, self._quantile_thresholds(n_categories, max_bins))
-        if bins is None and isinstance(matrix, np.ndarray):
-            plans = self._exact_plans if self.is_exact else []
-            if not plans:
-                plans.append(self._plan_exact(matrix, n_categories, rule.depth))
-            bins = plans[0]
+            if isinstance(matrix, np.ndarray):
+                bins = self._plan_exact(matrix, n_categories, rule.depth)
+        elif isinstance(matrix, np.ndarray):
+            bins = self._plans[max_bins] = self._plans.get(max_bins) or (
+                self._plan_exact(matrix, n_categories, rule.depth)
+                if max_bins is None
+                else self.quantile_bins(n_categories, max_bins)
+            )
         part.bind(matrix, n_categories, bins, rule, self.team)
         self.table, self._rule = part.table, rule
         part.notes["search"] = None

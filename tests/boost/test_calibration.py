@@ -104,3 +104,12 @@ def test_real_sets_are_near_the_best_scale_and_never_behind_scikit_learn(compile
                 )
                 assert ratios[-1] < 1.25, (name, depth, rounds)
     assert np.median(ratios) < 1.03
+
+
+def test_a_short_fit_of_many_classes_takes_its_scale_from_a_sample(backend):
+    X, y = blobs(12_000, 4, 8, noise=1.3)
+    model = AdaBoostClassifier(n_estimators=4).fit(X, y)
+    assert log_loss(model.predict_proba(X), y) < 1.002 * least_log_loss(model, X, y)
+    # The sample is chosen by the rows' values, not by their places.
+    backwards = AdaBoostClassifier(n_estimators=4).fit(X[::-1], y[::-1])
+    np.testing.assert_allclose(backwards.predict_proba(X), model.predict_proba(X), rtol=1e-9)
