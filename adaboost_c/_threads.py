@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+T = TypeVar("T")
 
 
 def count_threads(n_jobs: Any) -> int:
@@ -22,20 +25,49 @@ class Team:
 
     def __init__(self, size: int) -> None:
         self.size = size
+        self._crew: Any = None
+        self._endings = ExitStack()
         if size > 1:
-            from concurrent.futures import ThreadPoolExecutor
+            self._pool = self._new_pool()
 
-            self._pool = ThreadPoolExecutor(size - 1, "adaboost_c")
-
-    def run(self, task: Callable[[int], object]) -> None:
-        others = [self._pool.submit(task, part) for part in range(1, self.size)]
+    def run(self, task: Callable[[int], object], parts: int | None = None) -> None:
+        others = [self._pool.submit(task, part) for part in range(1, parts or self.size)]
         task(0)
         for other in others:
             other.result()
+
+    def map_rows(self, task: Callable[[slice], T], n_rows: int, step: int = 2**15) -> list[T]:
+        """Return ``task(rows)`` for runs of rows that the number of threads doesn't change."""
+        runs = [slice(start, min(start + step, n_rows)) for start in range(0, n_rows or 1, step)]
+        if self.size == 1 or len(runs) == 1:
+            return [task(rows) for rows in runs]
+        results: list[Any] = [None] * len(runs)
+        parts = min(self.size, len(runs))
+
+        def take_share(part: int) -> None:
+            results[part::parts] = [task(rows) for rows in runs[part::parts]]
+
+        self.run(take_share, parts)
+        return results
+
+    def crew(self, kind: Callable[[int], Any]) -> Any:
+        """The compiled training kernels' ``Crew``. Its threads stay in it, so they are its own."""
+        if self.size == 1:
+            return kind(1)
+        if self._crew is None:
+            self._crew, pool = kind(self.size), self._new_pool()
+            self._endings.callback(self._crew.dismiss)
+            for part in range(1, self.size):
+                pool.submit(self._crew.serve, part)
+        return self._crew
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self.size > 1:
-            self._pool.shutdown()
+        self._endings.close()
+
+    def _new_pool(self) -> Any:
+        from concurrent.futures import ThreadPoolExecutor
+
+        return self._endings.enter_context(ThreadPoolExecutor(self.size - 1, "adaboost_c"))

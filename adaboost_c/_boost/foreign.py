@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from .._data.schema import Schema
 from .._model.forest import Link
-from .._tree.rows import LocalRows, Rows
+from .._tree.local import LocalRows
+from .._tree.rows import Rows
 from .committee import Committee, present_features, read_answers
 from .learners import Learner, arrange_as_is
 from .rounds import Round
@@ -39,7 +40,7 @@ class ForeignRows(LocalRows):
     """Stands in for the tree kernels, for rules of one weight a row."""
 
     def __init__(self, rows: Any, schema: Schema) -> None:
-        super().__init__(rows.part, rows.team)
+        super().__init__(rows.part, rows.part.team)
         self.part.partition = self  # type: ignore[assignment]
         self.features = present_features(self.part.matrix, schema)
 

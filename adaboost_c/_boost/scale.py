@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
-from .._threads import Team
 from .._tree.part import Part
 from .._tree.rows import Rows
 from .dataset import Counted
@@ -17,7 +16,6 @@ from .rules import Rule
 #: make another class the most probable than the one predicted.
 REACH = 1e9
 MOST_STEPS = 60
-CHUNK = 2**16
 
 
 def note_labels(part: Part, rows: Any, total_weight: float) -> None:
@@ -37,21 +35,13 @@ def cases(part: Part) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[n
     return totals, part.notes["labels"], part.notes["shares_of_weight"]
 
 
-def _log_loss(part: Part, scale: float, smoothing: float, n_threads: int) -> NDArray[np.float64]:
-    """Summed over fixed chunks, so that the number of threads changes no bit."""
+def _log_loss(part: Part, scale: float, smoothing: float) -> NDArray[np.float64]:
     (totals, labels, weights), log_loss = cases(part), _kernels.logistic.log_loss
-    if len(totals) < CHUNK:
-        return np.array(log_loss(totals, labels, weights, scale, smoothing))
-    sums = np.zeros((len(totals) // CHUNK + 1, 3))
-
-    def measure(first: int) -> None:
-        for chunk in range(first, len(sums), team.size):
-            rows = slice(chunk * CHUNK, (chunk + 1) * CHUNK)
-            sums[chunk] = log_loss(totals[rows], labels[rows], weights[rows], scale, smoothing)
-
-    with Team(min(n_threads, len(sums))) as team:
-        team.run(measure)
-    return sums.sum(axis=0)
+    sums = part.team.map_rows(
+        lambda rows: log_loss(totals[rows], labels[rows], weights[rows], scale, smoothing),
+        len(totals),
+    )
+    return np.add.reduce(sums)
 
 
 def best_scale(rows: Rows, n_repeats: float, own: float, start: float) -> tuple[float, float]:
@@ -62,7 +52,7 @@ def best_scale(rows: Rows, n_repeats: float, own: float, start: float) -> tuple[
     smoothing, scale = 1 / (n_repeats + 2), start
     low, high = own / REACH, own * REACH
     for _ in range(MOST_STEPS):
-        loss, slope, curvature = rows.total(_log_loss, scale, smoothing, rows.n_threads).tolist()
+        loss, slope, curvature = rows.total(_log_loss, scale, smoothing).tolist()
         step = -slope / curvature if curvature > 0 else -math.copysign(math.inf, slope)
         if slope == 0 or high - low < 1e-9 * low:
             break
@@ -75,9 +65,9 @@ def best_scale(rows: Rows, n_repeats: float, own: float, start: float) -> tuple[
     return scale, loss
 
 
-def _note_totals(part: Part, ensemble: Any, total_weight: float, n_jobs: int) -> None:
+def _note_totals(part: Part, ensemble: Any, total_weight: float) -> None:
     present: Any = slice(None) if part.weight is None else part.present()
-    matrix = part.matrix
+    matrix, n_jobs = part.matrix, part.team.size
     if (
         isinstance(matrix, np.ndarray)
         and part.weight is not None
@@ -92,5 +82,5 @@ def _note_totals(part: Part, ensemble: Any, total_weight: float, n_jobs: int) ->
 def fit_scale(counted: Counted, ensemble: Any, rule: Rule) -> tuple[float, float]:
     """The ensemble's best scale on these rows, and its mean loss there."""
     rows, own = counted.rows, rule.log_odds_scale
-    rows.each(_note_totals, ensemble, rows.size()[1], rows.n_threads)
+    rows.each(_note_totals, ensemble, rows.size()[1])
     return best_scale(rows, counted.n_repeats, own, own / max(1, rule.learning_rate))

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from .. import _kernels
 from .._kernels.buffers import BYTE_CODES, LANES, Bins, NodeTable, SplitRule
-from .._threads import Team
 from .._tree.part import Part
 from .._tree.rows import Rows
 from .._tree.tree import Tree
@@ -23,7 +22,7 @@ MESSAGE_CELLS = 2**22
 
 
 def _bind(part: Part, n_categories: NDArray[np.int32], bins: Bins, rule: SplitRule) -> None:
-    part.bind(None, n_categories, bins, rule, Team(1))
+    part.bind(None, n_categories, bins, rule)
 
 
 def _channels(part: Part) -> NDArray[np.int32] | None:

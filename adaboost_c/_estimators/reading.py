@@ -13,8 +13,8 @@ from .._data.schema import Schema
 from .._data.sparse import is_sparse, read_sparse
 from .._data.targets import encode_target, read_labels, read_values, read_weights
 from .._threads import Team, count_threads
+from .._tree.local import LocalRows
 from .._tree.part import Part
-from .._tree.rows import LocalRows
 
 
 class Given(NamedTuple):

@@ -67,11 +67,9 @@ def as_words(nodes: NDArray[Any]) -> NDArray[np.int64]:
 
 
 class Runner(Protocol):
-    """Calls ``task(part)`` for each part in ``range(size)``, perhaps at once."""
+    """Lends threads to a ``Crew``, which only the compiled kernels have."""
 
-    size: int
-
-    def run(self, task: Callable[[int], object]) -> None: ...
+    def crew(self, kind: Callable[[int], Any]) -> Any: ...
 
 
 class NodeTable:

@@ -142,6 +142,12 @@ class Model:
         """Return the leaves' sums (or median), shape (rows, outputs), for an encoded matrix."""
         return self._run(by_row(matrix), Output(TOTALS, self._forest.values.shape[1:]), n_jobs)
 
+    def leaves(self, matrix: Matrix, rows: slice) -> NDArray[np.int32]:
+        """Return the row of ``forest.values`` that each tree gives these rows, held by row."""
+        leaves = np.empty((rows.stop - rows.start, len(self._forest.tree_weight)), np.int32)
+        self._trees().leaves(matrix, rows.start, 0, leaves)
+        return leaves
+
     def with_link(self, link: Link) -> Model:
         """Return a model of the same trees that turns totals into answers another way."""
         same = (link.kind == "median") == (self._link.kind == "median")

@@ -103,3 +103,11 @@ def coarsen(matrix: Matrix, thresholds: dict[int, NDArray[np.float64]]) -> Matri
             ends[np.searchsorted(inner, 0)] = 0
         np.copyto(values, ends[np.searchsorted(inner, values)], where=values == values)
     return coarse if isinstance(matrix, np.ndarray) else replace(matrix, data=coarse)
+
+
+def zero_ends(thresholds: dict[int, NDArray[np.float64]], n_features: int) -> NDArray[np.float64]:
+    """The thresholds of the bins that ``coarsen`` leaves at zero."""
+    ends = np.full(n_features, np.inf)
+    for feature, inner in thresholds.items():
+        ends[feature] = inner[inner >= 0].min(initial=np.inf)
+    return ends

@@ -24,6 +24,8 @@ class Part:
     rows in training order, which all other arrays follow.
     """
 
+    #: The threads that work on these rows may use.
+    team = Team(1)
     source: NDArray[np.int32]
     group_start: NDArray[np.intp]
     layout: RowLayout
@@ -86,13 +88,12 @@ class Part:
         n_categories: NDArray[np.int32],
         bins: Bins | None,
         rule: SplitRule,
-        team: Team,
     ) -> None:
         """Bin the rows and set the kernels up; ``matrix`` stands in for the part's own."""
         matrix = self.matrix if matrix is None else matrix
-        columns = build_columns(matrix, self.source, n_categories, bins, team)
+        columns = build_columns(matrix, self.source, n_categories, bins, self.team)
         self.table = NodeTable(self.layout.n_channels, n_categories)
-        self.partition = _kernels.partition.Partition(columns, self.layout, self.table, team)
+        self.partition = _kernels.partition.Partition(columns, self.layout, self.table, self.team)
         self.reweighter = _kernels.reweight.Reweighter(self.partition)
         self.histograms = _kernels.histogram.Histograms(self.partition, self.reweighter, rule)
 
@@ -134,4 +135,4 @@ class Part:
 
     def release(self) -> None:
         """Free all but the data itself."""
-        self.__dict__ = vars(self.copy())
+        self.__dict__ = vars(self.copy()) | {"team": self.team}

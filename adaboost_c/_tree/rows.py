@@ -8,19 +8,11 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _kernels
-from .._data.matrix import SparseMatrix
 from .._kernels.buffers import BYTE_CODES, Bins, NodeTable, SplitRule
-from .._threads import Team
-from .columns import coarsen, dense_if_quicker, plan_bins
+from .columns import plan_bins
 from .cuts import (
-    GRID_ROWS,
     QUANTILE_ROWS,
-    ROWS_PER_CUT,
-    exact_codes,
     quantile_thresholds,
-    search_cuts,
-    snap_to_grids,
     spread_positions,
 )
 from .part import Part
@@ -37,7 +29,7 @@ def count_repeats(part: Part) -> tuple[int, float, bool]:
     return int(np.count_nonzero(part.weight > 0)), float(part.weight.sum()), whole
 
 
-def _rows_at(part: Part, positions: NDArray[np.int64], starts: Any, repeated: bool) -> NDArray[Any]:
+def rows_at(part: Part, positions: NDArray[np.int64], starts: Any, repeated: bool) -> NDArray[Any]:
     first, last = np.searchsorted(positions, starts[part.index : part.index + 2])
     positions = positions[first:last] - starts[part.index]
     if part.weight is None:
@@ -47,7 +39,7 @@ def _rows_at(part: Part, positions: NDArray[np.int64], starts: Any, repeated: bo
 
 
 def _take(part: Part, what: str, *where: Any) -> NDArray[Any]:
-    return getattr(part, what)[_rows_at(part, *where)]
+    return getattr(part, what)[rows_at(part, *where)]
 
 
 class Rows(ABC):
@@ -59,8 +51,6 @@ class Rows(ABC):
     is_exact = True
     #: Whether a second fit, only to calibrate, is a fair price.
     affords_twin = True
-    #: Threads that a part may use.
-    n_threads = 1
     #: ``plant`` and ``apply`` must reset this.
     _leaf_stats: NDArray[np.float64] | None = None
     _counts: list[tuple[int, float, bool]] | None = None
@@ -166,105 +156,3 @@ class Rows(ABC):
         repeated = repeats and all(wholes) and sum(weights) < 2**53
         starts = np.cumsum([0, *(weights if repeated else counts)]).astype(np.int64)
         return spread_positions(int(starts[-1]), count), starts, repeated
-
-
-class LocalRows(Rows):
-    """Rows in this process, where the search can look inside bins."""
-
-    def __init__(self, part: Part, team: Team) -> None:
-        self.part, self.team, self.n_threads = part, team, team.size
-        self._zero_ends: NDArray[np.float64] | None = None
-        #: By ``max_bins``. Rows derived from the same ones, such as a twin's, share their bins.
-        self._plans: dict[int | None, Bins] = {}
-
-    def each(self, function: Callable[..., T], *args: Any) -> list[T]:
-        return [function(self.part, *args)]
-
-    def derive(self, function: Callable[..., Part], *args: Any) -> Self:
-        derived = type(self)(function(self.part, *args), self.team)
-        derived._plans = self._plans
-        return derived
-
-    def bind(self, n_categories: NDArray[np.int32], max_bins: int | None, rule: SplitRule) -> None:
-        part, matrix, bins = self.part, self.part.matrix, None
-        self.is_exact = max_bins is None
-        if max_bins is None and isinstance(matrix, SparseMatrix) and rule.depth > 1:
-            matrix = dense_if_quicker(matrix)
-        if max_bins is not None and (isinstance(matrix, SparseMatrix) or max_bins > BYTE_CODES):
-            matrix = coarsen(matrix, self._quantile_thresholds(n_categories, max_bins))
-            if isinstance(matrix, np.ndarray):
-                bins = self._plan_exact(matrix, n_categories, rule.depth)
-        elif isinstance(matrix, np.ndarray):
-            bins = self._plans[max_bins] = self._plans.get(max_bins) or (
-                self._plan_exact(matrix, n_categories, rule.depth)
-                if max_bins is None
-                else self.quantile_bins(n_categories, max_bins)
-            )
-        part.bind(matrix, n_categories, bins, rule, self.team)
-        self.table, self._rule = part.table, rule
-        part.notes["search"] = None
-
-    def plant(self, sampled: bool) -> None:
-        self._leaf_stats = None
-        self.part.plant(sampled)
-
-    def search(
-        self, first: int, last: int, deeper: bool, flat: bool, salt: int, allowed: Any = None
-    ) -> int:
-        part = self.part
-        if (kernel := part.notes["search"]) is None:  # validation rows never need one
-            kernel = _kernels.search.Search(part.partition, part.histograms, self._rule)
-            part.notes["search"] = kernel
-        return kernel.search(first, last, deeper, flat, salt, allowed)
-
-    def split(self, first: int, last: int) -> int:
-        partition = self.part.partition
-        count = partition.branch(first, last)
-        partition.split(first, last, True)
-        return count
-
-    def apply(self, tree: Tree) -> None:
-        self._leaf_stats = None
-        self.part.apply(tree)
-
-    def reweight(self, factors: NDArray[np.float64], floor: float) -> None:
-        self.part.reweighter.reweight(factors, floor)
-
-    def settle(self, nodes: NDArray[Any]) -> None:
-        if self._zero_ends is not None:
-            at_zero = (nodes["lower"] == 0) & (nodes["left"] > 0)
-            nodes["lower"][at_zero] = self._zero_ends[nodes["feature"][at_zero]]
-        super().settle(nodes)
-
-    def _plan_exact(self, matrix: NDArray[Any], n_categories: Any, depth: int) -> Bins:
-        source = self.part.source
-        n_codes = exact_codes(len(source))
-        rows = source[spread_positions(len(source), n_codes * ROWS_PER_CUT * min(depth, 8))]
-        sample = np.ascontiguousarray(matrix[rows].T)
-        cuts, has_ties = search_cuts(sample, n_codes, len(rows) == len(source))
-        grid_steps: Any = 0.0
-        if len(source) >= GRID_ROWS:
-            grid_steps = snap_to_grids(cuts, ~has_ties & (n_categories == 0))
-        return plan_bins(cuts, n_categories, True, has_ties, grid_steps)
-
-    def _quantile_thresholds(
-        self, n_categories: NDArray[np.int32], max_bins: int
-    ) -> dict[int, NDArray[np.float64]]:
-        matrix = self.part.matrix
-        max_bins -= max_bins == BYTE_CODES
-        rows = _rows_at(self.part, *self._spread(max(QUANTILE_ROWS, 8 * (max_bins - 256)), True))
-        if not isinstance(matrix, SparseMatrix):
-            numeric = np.flatnonzero(n_categories == 0).tolist()
-            return {f: quantile_thresholds(matrix[rows, f], max_bins) for f in numeric}
-        times, found = np.bincount(rows, minlength=matrix.shape[0]), {}
-        self._zero_ends = np.full(matrix.shape[1], np.inf)
-        for feature in np.flatnonzero(np.diff(matrix.indptr)).tolist():
-            stored = slice(*matrix.indptr[feature : feature + 2])
-            repeats = times[matrix.indices[stored]]
-            found[feature] = inner = quantile_thresholds(
-                np.append(matrix.data[stored], 0),
-                max_bins,
-                np.append(repeats, len(rows) - repeats.sum()),
-            )
-            self._zero_ends[feature] = inner[inner >= 0].min(initial=np.inf)
-        return found

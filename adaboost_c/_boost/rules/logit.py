@@ -55,6 +55,11 @@ class Logit(Rule):
         leaves = part.leaves() if leaves is None else leaves
         shares, weights = part.notes["shares"], part.notes["weights"]
         part.set_values(part.values)
-        return _kernels.logistic.advance(
-            shares, leaves, growth, part.layout.group, weights, part.values
-        )
+        advance, labels, values = _kernels.logistic.advance, part.layout.group, part.values
+
+        def advance_run(rows: slice) -> float:
+            return advance(
+                shares[rows], leaves[rows], growth, labels[rows], weights[rows], values[rows]
+            )
+
+        return sum(part.team.map_rows(advance_run, len(leaves)))

@@ -52,6 +52,7 @@ class R2(Rule):
         part.arrange(moved > 0, np.array([[0, 1], [0, 2]], np.int32))
         part.notes["moved"] = moved[part.source]
         part.values = np.empty((len(part.source), 2))
+        part.notes["losses"] = np.empty(len(part.source))
         part.notes["weights"] = self.first_weights(part)
         self._normalise(part, 1.0)
 
@@ -86,23 +87,43 @@ class R2(Rule):
         return outputs
 
     def _measure(self, part: Part, moved_outputs: Floats) -> tuple[float, NDArray[Any]]:
-        leaves = part.leaves()
-        residuals = part.notes["losses"] = np.abs(moved_outputs.take(leaves) - part.notes["moved"])
-        squares = np.bincount(leaves, part.notes["weights"] * residuals**2, len(moved_outputs))
-        return float(residuals.max(initial=0)), squares
+        leaves, notes, squares = part.leaves(), part.notes, np.empty(len(part.source))
+
+        def measure(rows: slice) -> float:
+            misses = moved_outputs.take(leaves[rows]) - notes["moved"][rows]
+            residuals = np.abs(misses, out=notes["losses"][rows])
+            np.multiply(notes["weights"][rows], residuals**2, out=squares[rows])
+            return float(residuals.max(initial=0))
+
+        largest = max(part.team.map_rows(measure, len(leaves)))
+        return largest, np.bincount(leaves, squares, len(moved_outputs))
 
     def _weigh(self, part: Part, largest: float) -> float:
-        losses = part.notes["losses"] = LOSSES[self.problem.loss](part.notes["losses"] / largest)
-        return float((part.notes["weights"] * losses).sum())
+        losses, weights = part.notes["losses"], part.notes["weights"]
+
+        def weigh(rows: slice) -> float:
+            losses[rows] = LOSSES[self.problem.loss](losses[rows] / largest)
+            return float((weights[rows] * losses[rows]).sum())
+
+        return sum(part.team.map_rows(weigh, len(losses)))
 
     def _shrink(self, part: Part, alpha: float) -> float:
         """Multiply by beta ** (1 - loss), over its value for the worst row, lest all underflow."""
-        exponents = alpha * (part.notes["losses"] - LOSSES[self.problem.loss](1.0))
-        part.notes["weights"] *= np.exp(np.maximum(exponents, -200) if alpha > 200 else exponents)
-        return float(part.notes["weights"].sum())
+        losses, weights = part.notes["losses"], part.notes["weights"]
+
+        def shrink(rows: slice) -> float:
+            exponents = alpha * (losses[rows] - LOSSES[self.problem.loss](1.0))
+            weights[rows] *= np.exp(np.maximum(exponents, -200) if alpha > 200 else exponents)
+            return float(weights[rows].sum())
+
+        return sum(part.team.map_rows(shrink, len(losses)))
 
     def _normalise(self, part: Part, total: float) -> None:
-        weights = part.notes["weights"] = np.maximum(part.notes["weights"] / total, self.floor)
-        part.values[:, 0] = weights
-        np.multiply(weights, np.abs(part.notes["moved"]), out=part.values[:, 1])
-        part.set_values(part.values)
+        moved, weights, values = part.notes["moved"], part.notes["weights"], part.values
+
+        def normalise(rows: slice) -> None:
+            values[rows, 0] = np.maximum(weights[rows] / total, self.floor, out=weights[rows])
+            np.multiply(weights[rows], np.abs(moved[rows]), out=values[rows, 1])
+
+        part.team.map_rows(normalise, len(moved))
+        part.set_values(values)

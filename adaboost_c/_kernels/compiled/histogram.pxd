@@ -31,7 +31,8 @@ cdef class Histograms:
     cdef double plan_units(self, int node, double n_rows) noexcept nogil
     cdef int plan_root(self, bint keep) except -1
     cdef int plan_pair(self, int left, const bint *wanted, bint keep) except -1
-    cdef double plan(self, int first, int last, const bint *wanted, bint keep) except -1
+    cdef int plan(self, int first, int last, const bint *wanted, bint keep) except -1
+    cdef double rows_to_add(self, int node) noexcept nogil
     cdef int release(self, int first, int last) except -1
     cdef int in_order(self, int node) noexcept nogil
     cdef double *fill(self, int node, int block, Buffer *scratch) except NULL nogil

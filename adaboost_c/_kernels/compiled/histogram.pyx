@@ -232,12 +232,10 @@ cdef class Histograms:
             self.plan_of(small).method, self.plan_of(small).needed = BUILD, True
         return 0
 
-    cdef double plan(self, int first, int last, const bint *wanted, bint keep) except -1:
-        """Plan the root, or pairs of siblings. Return the number of values to add per block."""
-        cdef const Rows *rows = &self.partition.rows
-        cdef double work = 0
+    cdef int plan(self, int first, int last, const bint *wanted, bint keep) except -1:
+        """Plan the root, or pairs of siblings."""
         cdef Plan *plan
-        cdef int node, stripe
+        cdef int node
         reserve(&self.plan_buffer, last * sizeof(Plan))
         if self.trees != self.partition.trees:
             self.trees = self.partition.trees
@@ -259,13 +257,16 @@ cdef class Histograms:
         else:
             for node in range(first, last, 2):
                 self.plan_pair(node, wanted + node - first, keep)
-        for node in range(first, last):
-            if self.plan_of(node).method == BUILD:
-                work += rows.nodes[node].n_rows
-            elif self.plan_of(node).method == UPDATE:
-                for stripe in range(rows.n_stripes):
-                    work += self.reweighter.n_changed[stripe]
-        return work * rows.width
+        return 0
+
+    cdef double rows_to_add(self, int node) noexcept nogil:
+        cdef const Rows *rows = &self.partition.rows
+        cdef Method method = self.plan_of(node).method
+        cdef double count = rows.nodes[node].n_rows if method == BUILD else 0
+        cdef int stripe
+        for stripe in range(rows.n_stripes if method == UPDATE else 0):
+            count += self.reweighter.n_changed[stripe]
+        return count
 
     cdef int in_order(self, int node) noexcept nogil:
         """Swap siblings where needed, so that the one with fewer rows comes first."""

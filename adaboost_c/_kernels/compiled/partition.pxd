@@ -1,6 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t
 
+from .crew cimport Crew
 from .state cimport Buffer, Data, Rows
 
 cdef enum RootState:
@@ -19,25 +20,26 @@ cdef struct Piece:
 
 @cython.final
 cdef class Partition:
-    cdef readonly object columns, layout, table, team
+    cdef readonly object columns, layout, table
+    cdef Crew crew
     cdef object bound_nodes, bound_values, member_lists, oddities
     cdef Data data
     cdef Rows rows
     cdef const double *prior
-    cdef int parts
     cdef bint measure, is_whole
     cdef bint lists_all  # the first list of members has every row, in order
-    cdef Py_ssize_t trees, n_given, n_pieces
+    cdef Py_ssize_t trees, n_given, n_pieces, n_patterns
     cdef RootState root_state
     cdef double *stripe_sums
     cdef Buffer first_members, sums, pieces, patterns, piece_sums
 
     cdef int bind(self) except -1
-    cdef bint share(self, double nanoseconds) except -1
-    cdef double cut_pieces(self, int first, int last) except -1
-    cpdef sum_part(self, int part)
-    cpdef mark_part(self, int part)
+    cdef bint has_stripe(self, int part, int stripe) noexcept nogil
+    cdef bint has_piece(self, int part, const Piece *piece) noexcept nogil
+    cdef int cut_pieces(self, int first, int last) except -1
+    cdef int sum_part(self, int part) except -1 nogil
+    cdef int mark_part(self, int part) except -1 nogil
     cdef void place_children(self) noexcept nogil
-    cpdef deal_part(self, int part)
+    cdef int deal_part(self, int part) except -1 nogil
     cdef void sum_piece(self, Py_ssize_t index) noexcept nogil
     cdef void finish(self) noexcept nogil

@@ -7,6 +7,7 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from .binning cimport address_of, view_columns
+from .crew cimport Crew, Task, is_mine
 from .sides cimport LEFT, RIGHT, deal, find_sides, nearest_value
 from .state cimport (
     Node,
@@ -25,8 +26,6 @@ import numpy as np
 
 cdef enum:
     BATCH = 256  # nodes divided at once
-
-cdef double WORTH_THREADS = 4e5  # nanoseconds
 
 
 cdef inline double sum_at(
@@ -120,7 +119,8 @@ cdef inline void make_leaf(Node *node, int parent) noexcept nogil:
 @cython.final
 cdef class Partition:
     def __init__(self, columns, layout, table, team):
-        self.columns, self.layout, self.table, self.team = columns, layout, table, team
+        self.columns, self.layout, self.table = columns, layout, table
+        self.crew = team.crew(Crew)
         view_columns(columns, &self.data)
         cdef Rows *rows = &self.rows
         cdef int stripe
@@ -171,10 +171,13 @@ cdef class Partition:
             self.bound_nodes = nodes
         return 0
 
-    cdef bint share(self, double nanoseconds) except -1:
-        """Set self.parts for work that takes this long. Return whether it is worth threads."""
-        self.parts = 1 if nanoseconds < WORTH_THREADS else self.team.size
-        return self.parts > 1
+    cdef bint has_stripe(self, int part, int stripe) noexcept nogil:
+        cdef const int32_t *start = self.rows.stripe_start + stripe
+        return is_mine(start[0], start[1] - start[0], self.data.n_rows, part, self.crew.parts)
+
+    cdef bint has_piece(self, int part, const Piece *piece) noexcept nogil:
+        cdef double size = piece.count / 8.0
+        return is_mine(piece.first_pattern, size, self.n_patterns, part, self.crew.parts)
 
     def plant(self, values=None, chosen=None):
         """Start a tree of one node, with all rows or the chosen ones.
@@ -207,27 +210,26 @@ cdef class Partition:
             self.root_state = STALE
             self.n_given += 1
             rows.wear += 1
-            if self.share(rows.nodes.n_rows * (1.0 + rows.width)):
-                self.team.run(self.sum_part)
-            else:
-                self.sum_part(0)
+            self.crew.run(<Task>Partition.sum_part, self, rows.nodes.n_rows * (1.0 + rows.width))
         clear_sums(rows, 0)
         for stripe in range(rows.n_stripes):
             add_stripe(rows, 0, stripe, self.stripe_sums + stripe * (rows.width + 1))
 
-    cpdef sum_part(self, int stripe):
+    cdef int sum_part(self, int part) except -1 nogil:
         cdef const Rows *rows = &self.rows
         cdef Py_ssize_t count = rows.nodes.n_rows, start = 0, stop = 0
-        with nogil:
-            while stripe < rows.n_stripes:
-                if count:
-                    start = count_below(rows.members, count, rows.stripe_start[stripe])
-                    stop = count_below(rows.members, count, rows.stripe_start[stripe + 1])
-                sum_run(
-                    rows, self.prior, rows.members + start, stop - start,
-                    self.stripe_sums + stripe * (rows.width + 1),
-                )
-                stripe += self.parts
+        cdef int stripe
+        for stripe in range(rows.n_stripes):
+            if not self.has_stripe(part, stripe):
+                continue
+            if count:
+                start = count_below(rows.members, count, rows.stripe_start[stripe])
+                stop = count_below(rows.members, count, rows.stripe_start[stripe + 1])
+            sum_run(
+                rows, self.prior, rows.members + start, stop - start,
+                self.stripe_sums + stripe * (rows.width + 1),
+            )
+        return 0
 
     def branch(self, int first, int last):
         """Give two empty children to each of these nodes that has a split. Return the new size."""
@@ -247,7 +249,7 @@ cdef class Partition:
     def split(self, int first, int last, bint measure):
         """Send these nodes' rows to their children. If ``measure``, set lower and upper too."""
         cdef int stop, limit
-        cdef bint is_shared
+        cdef double work
         self.bind()
         self.measure = measure and self.data.exact
         while first < last:
@@ -255,15 +257,15 @@ cdef class Partition:
             while stop < limit:  # a child has to wait for its rows
                 limit = min(limit, self.rows.nodes[stop].left or limit)
                 stop += 1
-            is_shared = self.share(self.cut_pieces(first, stop) * (1 + self.rows.width))
-            self.team.run(self.mark_part) if is_shared else self.mark_part(0)
+            self.cut_pieces(first, stop)
+            work = 8.0 * self.n_patterns + 100 * self.n_pieces
+            self.crew.run(<Task>Partition.mark_part, self, work)
             self.place_children()
-            self.team.run(self.deal_part) if is_shared else self.deal_part(0)
+            self.crew.run(<Task>Partition.deal_part, self, work * self.rows.width)
             self.finish()
             first = stop
 
-    cdef double cut_pieces(self, int first, int last) except -1:
-        """Return the number of rows in them."""
+    cdef int cut_pieces(self, int first, int last) except -1:
         cdef Rows *rows = &self.rows
         cdef Py_ssize_t n_patterns = 0, rest
         cdef int32_t *members
@@ -285,21 +287,22 @@ cdef class Partition:
                 piece.first_pattern = n_patterns
                 n_patterns += (piece.count + 7) // 8
                 members, rest = members + piece.count, rest - piece.count
-        self.n_pieces = self.pieces.size // sizeof(Piece)
+        self.n_pieces, self.n_patterns = self.pieces.size // sizeof(Piece), n_patterns
         reserve(&self.patterns, n_patterns * sizeof(uint16_t))
         reserve(&self.piece_sums, 2 * self.n_pieces * (rows.width + 1) * sizeof(double))
-        return 8.0 * n_patterns
+        return 0
 
-    cpdef mark_part(self, int part):
+    cdef int mark_part(self, int part) except -1 nogil:
         cdef Piece *piece
-        with nogil:
-            while part < self.n_pieces:
-                piece = <Piece *>self.pieces.data + part
+        cdef Py_ssize_t index
+        for index in range(self.n_pieces):
+            piece = <Piece *>self.pieces.data + index
+            if self.has_piece(part, piece):
                 piece.n_right = find_sides(
                     &self.data, &self.rows, piece.node, self.measure, piece.members, piece.count,
                     <uint16_t *>self.patterns.data + piece.first_pattern, piece.neighbours,
                 )
-                part += self.parts
+        return 0
 
     cdef void place_children(self) noexcept nogil:
         """Children take their parent's place, in the other list."""
@@ -323,18 +326,19 @@ cdef class Partition:
                     place += count
                 rows.nodes[child].n_rows = place - rows.first_member[child]
 
-    cpdef deal_part(self, int part):
+    cdef int deal_part(self, int part) except -1 nogil:
         cdef const Piece *piece
-        with nogil:
-            while part < self.n_pieces:
-                piece = <Piece *>self.pieces.data + part
+        cdef Py_ssize_t index
+        for index in range(self.n_pieces):
+            piece = <Piece *>self.pieces.data + index
+            if self.has_piece(part, piece):
                 deal(
                     piece.members, piece.count,
                     <uint16_t *>self.patterns.data + piece.first_pattern, piece.sides[LEFT],
                     piece.sides[RIGHT],
                 )
-                self.sum_piece(part)
-                part += self.parts
+                self.sum_piece(index)
+        return 0
 
     cdef void sum_piece(self, Py_ssize_t index) noexcept nogil:
         cdef const Rows *rows = &self.rows

@@ -1,6 +1,7 @@
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport uint32_t
 
 from .contest cimport Worker
+from .state cimport Marks
 from .sweep cimport OpenBin
 
 cdef struct Order:
@@ -13,6 +14,6 @@ cdef struct Order:
 cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nogil
 cdef int order_by_bin(Worker *w, int feature, Order order) except -1 nogil
 cdef int refine_bins(
-    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, const int32_t *target_of, int part,
+    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, Marks target_of, int part,
     int parts,
 ) except -1 nogil

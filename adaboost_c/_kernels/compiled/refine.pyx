@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 from .contest cimport Worker, floor_of
 from .gain cimport Target
 from .scan cimport ROW, Run, scan_run, sort_rows
-from .state cimport BYTE_CODES, LANES, Data, codes_of, members_of, reserve
+from .state cimport BYTE_CODES, LANES, Data, Marks, codes_of, members_of, reserve
 from .sweep cimport OpenBin
 
 cdef enum:
@@ -105,7 +105,7 @@ cdef int sort_bin(Worker *w, int feature, Order order, int code, bint roughly) e
 
 
 cdef Py_ssize_t sift(
-    const uint32_t *rows, Py_ssize_t count, const int32_t *target_of, int32_t target, uint32_t *out
+    const uint32_t *rows, Py_ssize_t count, const uint32_t *marks, uint32_t mark, uint32_t *out
 ) noexcept nogil:
     """Keep one target's rows from out[1] on. Each inherits the marks of those dropped after it."""
     cdef Py_ssize_t i, start = 0, size, kept = 0
@@ -114,7 +114,7 @@ cdef Py_ssize_t sift(
     while start < count:
         size, mask = min(count - start, 64), 0
         for i in range(size):
-            mask |= <uint64_t>(target_of[rows[start + i] & ROW] == target) << i
+            mask |= <uint64_t>(marks[rows[start + i] & ROW] == mark) << i
         for i in range(size):
             row, keep = rows[start + i], mask >> i & 1
             last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
@@ -125,13 +125,10 @@ cdef Py_ssize_t sift(
 
 
 cdef int refine_bins(
-    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, const int32_t *target_of, int part,
+    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, Marks target_of, int part,
     int parts,
 ) except -1 nogil:
-    """Scan this part of some bins of one target and feature. A bin has one part, which sorts it.
-
-    `target_of` is one more than each row's target, or NULL if the target has every row.
-    """
+    """Scan this part of one target's bins of a feature. A bin has one part, which sorts it."""
     cdef const Target *t = w.targets + bins[0].target
     cdef int feature = bins[0].feature
     cdef const uint8_t *codes = codes_of(w.data, feature)
@@ -169,11 +166,11 @@ cdef int refine_bins(
                 continue
             rows = order.rows + order.start[found.code]
             count = order.start[found.code + 1] - order.start[found.code]
-            sort_bin(w, feature, order, found.code, target_of == NULL)
+            sort_bin(w, feature, order, found.code, target_of.of_row == NULL)
             run.is_rough = order.sorting[found.code] == ROUGH
-            if target_of != NULL:
+            if target_of.of_row != NULL:
                 chosen = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
-                count = sift(rows, count, target_of, found.target + 1, chosen)
+                count = sift(rows, count, target_of.of_row, target_of.first + found.target, chosen)
                 rows = chosen + 1
         else:
             rows, count = chosen, 0

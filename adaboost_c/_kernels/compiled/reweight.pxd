@@ -29,7 +29,7 @@ cdef class Reweighter:
     cdef double *least  # no value in a stripe is less, as of the n_seen'th values given
     cdef Py_ssize_t n_seen
 
-    cpdef reweight_part(self, int part)
+    cdef int reweight_part(self, int part) except -1 nogil
     cdef Py_ssize_t list_runs(self, Py_ssize_t *largest) except -1
     cdef void choose_scale(self, Py_ssize_t largest) noexcept nogil
     cdef bint reweight_in_bulk(self, int stripe) noexcept nogil

@@ -11,6 +11,7 @@ from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from .binning cimport address_of
+from .crew cimport Task
 from .partition cimport CURRENT, SCALED, STALE, Partition
 from .state cimport Rows, append, channels_of, first_run, members_of
 from .vectors cimport scale_four
@@ -168,21 +169,21 @@ cdef class Reweighter:
         self.choose_scale(largest)
         if partition.rows.second_group >= 0:
             partition.rows.wear += wear_of(self.factors, n_leaves)
-        if partition.share(partition.data.n_rows * (1.0 + partition.rows.width)):
-            partition.team.run(self.reweight_part)
-        else:
-            self.reweight_part(0)
+        cdef double work = partition.data.n_rows * partition.rows.width
+        partition.crew.run(<Task>Reweighter.reweight_part, self, work)
         partition.root_state = SCALED if self.recording else STALE
 
-    cpdef reweight_part(self, int part):
-        with nogil:
-            while part < self.partition.rows.n_stripes:
-                self.reweight_stripe(part)
-                self.change_sizes[part] = size_of(
-                    self.changes + self.partition.rows.stripe_start[part],
-                    self.n_changed[part] * (self.partition.rows.width == 1),
+    cdef int reweight_part(self, int part) except -1 nogil:
+        cdef const Rows *rows = &self.partition.rows
+        cdef int stripe
+        for stripe in range(rows.n_stripes):
+            if self.partition.has_stripe(part, stripe):
+                self.reweight_stripe(stripe)
+                self.change_sizes[stripe] = size_of(
+                    self.changes + rows.stripe_start[stripe],
+                    self.n_changed[stripe] * (rows.width == 1),
                 )
-                part += self.partition.parts
+        return 0
 
     cdef Py_ssize_t list_runs(self, Py_ssize_t *largest) except -1:
         """Return the number of leaves, and note the one with the most rows."""

@@ -3,12 +3,13 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy, memmove, memset
 
 from .binning cimport address_of
 from .contest cimport MOST_TARGETS, Contender, Worker, free_worker, precedes
+from .crew cimport Crew, Task, is_mine
 from .gain cimport Target, aim, weight_of
 from .histogram cimport Histograms
 from .partition cimport Partition
@@ -20,9 +21,11 @@ from .state cimport (
     LANES,
     Buffer,
     Data,
+    Marks,
     Node,
     Rows,
     append,
+    count_below,
     extent_of,
     members_of,
     reserve,
@@ -36,7 +39,7 @@ cdef enum:
     NUMERIC = 1
     HAS_INSIDE = 2  # a bin of several values
 
-cdef struct Task:
+cdef struct Group:
     # The open bins of one target and feature.
     Py_ssize_t start, count
 
@@ -45,20 +48,23 @@ cdef struct Task:
 cdef class Search:
     cdef Partition partition
     cdef Histograms histograms
+    cdef Crew crew
     cdef const Data *data
     cdef const Rows *rows
     cdef Worker *workers
     cdef int n_workers, first, last
     cdef Target targets[MOST_TARGETS]
     cdef bint wanted[MOST_TARGETS]
+    cdef bint marked[MOST_TARGETS]
+    cdef double work_before[MOST_TARGETS + 1]  # nanoseconds a block, for the targets before each
     cdef Target rule
     cdef double min_share
     cdef const uint8_t *allowed
     cdef const double *given
-    cdef const int32_t *target_of
+    cdef Marks target_of
     cdef object order_bins
     cdef uint32_t *order_starts
-    cdef Buffer worker_buffer, planes, block_kinds, marks, bins, tasks, requests, bends
+    cdef Buffer worker_buffer, planes, block_kinds, marks, bins, groups, requests, bends
     cdef Buffer sorted_columns, sorted_rows
 
     def __init__(self, Partition partition, Histograms histograms, rule):
@@ -66,14 +72,14 @@ cdef class Search:
         cdef uint8_t *kinds = <uint8_t *>reserve(&self.block_kinds, data.n_blocks)
         cdef const double *extent
         cdef int part, feature, code
-        self.partition, self.histograms = partition, histograms
+        self.partition, self.histograms, self.crew = partition, histograms, partition.crew
         self.data, self.rows = data, &partition.rows
         self.rule.criterion, self.rule.limit = rule.criterion, rule.limit
         self.rule.min_rows, self.min_share = rule.min_rows, rule.least_share
         self.workers = <Worker *>reserve(
-            &self.worker_buffer, partition.team.size * sizeof(Worker)
+            &self.worker_buffer, self.crew.size * sizeof(Worker)
         )
-        self.n_workers = partition.team.size
+        self.n_workers = self.crew.size
         for part in range(self.n_workers):
             self.workers[part].data, self.workers[part].rows = data, self.rows
             self.workers[part].targets = self.targets
@@ -101,7 +107,7 @@ cdef class Search:
         free(self.block_kinds.data)
         free(self.marks.data)
         free(self.bins.data)
-        free(self.tasks.data)
+        free(self.groups.data)
         free(self.requests.data)
         free(self.bends.data)
         free(self.sorted_columns.data)
@@ -140,7 +146,6 @@ cdef class Search:
         """
         cdef const Data *data = self.data
         cdef int unsplit = 0, n_wanted
-        cdef double work
         self.partition.bind()
         self.last = first
         while self.last < last:
@@ -154,22 +159,14 @@ cdef class Search:
             if n_wanted == 0:
                 continue
             if data.indptr != NULL:
-                self.mark_rows(self.wanted, True)
-                if self.partition.share(3.0 * data.indptr[data.n_features]):
-                    self.partition.team.run(self.scan_sparse_part)
-                else:
-                    self.scan_sparse_part(0)
-                self.mark_rows(self.wanted, False)
+                memcpy(self.marked, self.wanted, sizeof(self.wanted))
+                self.mark_rows()
+                work = 5.0 * data.indptr[data.n_features]
+                self.crew.run(<Task>Search.scan_sparse_part, self, work)
             else:
-                work = 2.0 * n_wanted * self.histograms.size
                 if given is None:
-                    work += 5.0 * data.n_blocks * self.histograms.plan(
-                        self.first, self.last, self.wanted, deeper
-                    )
-                if self.partition.share(work):
-                    self.partition.team.run(self.sweep_part)
-                else:
-                    self.sweep_part(0)
+                    self.histograms.plan(self.first, self.last, self.wanted, deeper)
+                self.crew.run(<Task>Search.sweep_part, self, self.weigh_targets() * data.n_blocks)
                 if given is None:
                     self.histograms.release(self.first, self.last)
                 self.refine()
@@ -208,37 +205,81 @@ cdef class Search:
             self.workers[part].bits.size = self.workers[part].bins.size = 0
         return n_wanted
 
-    cdef int mark_rows(self, const bint *chosen, bint marked) except -1:
-        """Note the chosen targets in target_of, or wipe them again."""
-        cdef int32_t *marks
-        cdef int32_t mark, row, target, node
-        self.target_of = NULL
+    cdef int mark_rows(self) except -1:
+        """Bring target_of up to date for the marked targets."""
+        cdef Py_ssize_t size = self.data.n_rows * sizeof(uint32_t)
+        cdef double work = 0
+        cdef int target
         if self.first == 0 and self.partition.is_whole:
+            self.target_of.of_row = NULL
             return 0
-        self.target_of = marks = <int32_t *>reserve(&self.marks, self.data.n_rows * sizeof(int32_t))
+        self.target_of.of_row = <uint32_t *>reserve(&self.marks, size)
+        self.target_of.first += MOST_TARGETS
+        if self.target_of.first == 0:  # the marks have come round
+            memset(self.marks.data, 0, size)
+            self.target_of.first = MOST_TARGETS
         for target in range(self.last - self.first):
-            mark, node = target + 1 if marked else 0, self.first + target
-            if chosen[target]:
-                for row in members_of(self.rows, node)[:self.rows.nodes[node].n_rows]:
-                    marks[row] = mark
+            work += self.marked[target] * self.rows.nodes[self.first + target].n_rows
+        return self.crew.run(<Task>Search.mark_part, self, work)
+
+    cdef int mark_part(self, int part) except -1 nogil:
+        """Parts take ranges of rows, as the targets' rows share their cache lines."""
+        cdef int32_t low = <int32_t>(<int64_t>self.data.n_rows * part // self.crew.parts)
+        cdef int32_t high = <int32_t>(<int64_t>self.data.n_rows * (part + 1) // self.crew.parts)
+        cdef uint32_t *marks = self.target_of.of_row
+        cdef const int32_t *members
+        cdef Py_ssize_t count, i
+        cdef uint32_t mark
+        cdef int target
+        for target in range(self.last - self.first):
+            if self.marked[target]:
+                members = members_of(self.rows, self.first + target)
+                count = self.rows.nodes[self.first + target].n_rows
+                mark = self.target_of.first + target
+                for i in range(count_below(members, count, low), count_below(members, count, high)):
+                    marks[members[i]] = mark
         return 0
 
-    cpdef scan_sparse_part(self, int part):
+    cdef int scan_sparse_part(self, int part) except -1 nogil:
         cdef const SortedColumn *columns = <SortedColumn *>self.sorted_columns.data
-        cdef Worker *w = self.workers + part
-        cdef int feature
-        with nogil:
-            for feature in range(self.data.n_features):
-                if (feature >> 4) % self.partition.parts == part:
-                    scan_sparse(w, feature, columns + feature, self.target_of, self.allowed)
+        cdef const int64_t *ends = self.data.indptr
+        cdef int64_t total = ends[self.data.n_features]
+        cdef int feature, parts = self.crew.parts
+        for feature in range(self.data.n_features):
+            if is_mine(ends[feature], ends[feature + 1] - ends[feature], total, part, parts):
+                scan_sparse(
+                    self.workers + part, feature, columns + feature, self.target_of, self.allowed
+                )
+        return 0
 
-    cpdef sweep_part(self, int part):
-        cdef int block = part, turn
-        with nogil:
-            while block < self.data.n_blocks:
-                for turn in range(self.first, self.last):
-                    self.sweep(self.workers + part, self.histograms.in_order(turn), block)
-                block += self.partition.parts
+    cdef double weigh_targets(self) noexcept nogil:
+        cdef double cells = self.histograms.size // self.histograms.n_planes // self.data.n_blocks
+        cdef double work
+        cdef int i, node
+        for i in range(self.last - self.first):
+            node, work = self.first + i, 0
+            if self.wanted[i]:
+                work = 2 * min(cells, <double>LANES * self.rows.nodes[node].n_rows)
+                work *= self.targets[i].n_planes
+            if self.given == NULL:
+                work += 5 * self.rows.width * self.histograms.rows_to_add(node)
+            self.work_before[i + 1] = self.work_before[i] + work
+        return self.work_before[self.last - self.first]
+
+    cdef int sweep_part(self, int part) except -1 nogil:
+        """A part takes siblings together, as one's histogram may come from the other's."""
+        cdef int count = self.last - self.first, size = min(count, 2), block, pair, node
+        cdef double whole = self.work_before[count], start, work
+        for block in range(self.data.n_blocks):
+            for pair in range(count // size):
+                start = self.work_before[pair * size]
+                work = self.work_before[pair * size + size] - start
+                if is_mine(
+                    block * whole + start, work, self.data.n_blocks * whole, part, self.crew.parts
+                ):
+                    for node in range(self.first + pair * size, self.first + (pair + 1) * size):
+                        self.sweep(self.workers + part, self.histograms.in_order(node), block)
+        return 0
 
     cdef int sweep(self, Worker *w, int node, int block) except -1 nogil:
         cdef const Data *data = self.data
@@ -277,29 +318,47 @@ cdef class Search:
             for part in range(1, self.n_workers):
                 self.workers[part].best[i] = self.workers.best[i]
 
+    cdef int close_part(self, int part) except -1 nogil:
+        """Keep only the bins that are still open."""
+        cdef Buffer *bins
+        cdef OpenBin *found
+        cdef size_t offset, kept, size
+        while part < self.n_workers:
+            bins, offset, kept = &self.workers[part].bins, 0, 0
+            while offset < bins.size:
+                found = <OpenBin *>(bins.data + offset)
+                size = open_bin_size(self.targets + found.target)
+                if is_still_open(self.workers + part, found):
+                    memmove(bins.data + kept, found, size)
+                    kept += size
+                offset += size
+            bins.size, part = kept, part + self.crew.parts
+        return 0
+
     cdef Py_ssize_t gather_bins(self) except -1:
         """List the bins that are still open, by feature and target."""
         cdef Entry *entry
         cdef OpenBin *found
-        cdef const Target *t
         cdef size_t offset
         cdef Py_ssize_t count, i
         cdef int part
+        cdef double work = 0
         self.share_best()
-        self.bins.size = self.tasks.size = 0
+        for part in range(self.n_workers):
+            work += self.workers[part].bins.size
+        self.crew.run(<Task>Search.close_part, self, work)
+        self.bins.size = self.groups.size = 0
         for part in range(self.n_workers):
             offset = 0
             while offset < self.workers[part].bins.size:
                 found = <OpenBin *>(self.workers[part].bins.data + offset)
-                t = self.targets + found.target
-                if is_still_open(self.workers, found):
-                    entry = <Entry *>append(&self.tasks, sizeof(Entry))
-                    entry.key = <uint64_t>found.feature * MOST_TARGETS + found.target
-                    entry.row = <uint32_t>(self.bins.size // sizeof(OpenBin *))
-                    (<OpenBin **>append(&self.bins, sizeof(OpenBin *)))[0] = found
-                offset += open_bin_size(t)
+                entry = <Entry *>append(&self.groups, sizeof(Entry))
+                entry.key = <uint64_t>found.feature * MOST_TARGETS + found.target
+                entry.row = <uint32_t>(self.bins.size // sizeof(OpenBin *))
+                (<OpenBin **>append(&self.bins, sizeof(OpenBin *)))[0] = found
+                offset += open_bin_size(self.targets + found.target)
         count = self.bins.size // sizeof(OpenBin *)
-        entry = <Entry *>reserve(&self.tasks, 2 * self.tasks.size)
+        entry = <Entry *>reserve(&self.groups, 2 * self.groups.size)
         sort_entries(entry, count)
         cdef OpenBin **bins = <OpenBin **>reserve(&self.bins, 2 * self.bins.size)
         for i in range(count):
@@ -323,65 +382,57 @@ cdef class Search:
         cdef Py_ssize_t count = self.gather_bins(), i = 0
         cdef OpenBin **bins = <OpenBin **>self.bins.data
         cdef const OpenBin *first
-        cdef bint sifted[MOST_TARGETS]
-        cdef Task *task
+        cdef Group *group
         if count == 0:
             return 0
-        self.tasks.size = self.requests.size = 0
-        memset(sifted, 0, (self.last - self.first) * sizeof(bint))
+        self.groups.size = self.requests.size = 0
+        memset(self.marked, 0, (self.last - self.first) * sizeof(bint))
         while i < count:
-            task = <Task *>append(&self.tasks, sizeof(Task))
-            task.start, first = i, bins[i]
+            group = <Group *>append(&self.groups, sizeof(Group))
+            group.start, first = i, bins[i]
             while i < count and bins[i].feature == first.feature and bins[i].target == first.target:
                 i += 1
-            task.count = i - task.start
-            if wants_order(self.workers, self.first + first.target, task.count):
-                sifted[first.target] = True
+            group.count = i - group.start
+            if wants_order(self.workers, self.first + first.target, group.count):
+                self.marked[first.target] = True
                 self.request_order(first.feature)
         if self.requests.size:
             self.list_orders()
-        self.mark_rows(sifted, True)
-        if self.partition.share(3.0 * count * self.data.n_rows / self.data.n_codes):
-            self.partition.team.run(self.refine_part)
-        else:
-            self.refine_part(0)
-        self.mark_rows(sifted, False)
-        return 0
+        self.mark_rows()
+        work = count * (100 + 3.0 * self.data.n_rows / self.data.n_codes)
+        return self.crew.run(<Task>Search.refine_part, self, work)
 
     cdef int list_orders(self) except -1:
         cdef const uint8_t *kinds = <uint8_t *>self.block_kinds.data
         cdef int feature
-        if not self.partition.share(4.0 * self.data.n_rows * self.requests.size / sizeof(int)):
-            self.order_part(0)
-            return 0
         # Threads that would be idle list other features, which later rounds are likely to want.
         for feature in range(self.data.n_features):
-            if self.requests.size // sizeof(int) % self.partition.parts:
+            if self.requests.size // sizeof(int) % self.crew.size:
                 if kinds[self.data.feature_lane[feature] // LANES] & HAS_INSIDE:
                     self.request_order(feature)
-        self.partition.team.run(self.order_part)
-        return 0
+        work = 3.0 * self.data.n_rows * self.requests.size / sizeof(int)
+        return self.crew.run(<Task>Search.order_part, self, work)
 
-    cpdef order_part(self, int part):
+    cdef int order_part(self, int part) except -1 nogil:
         cdef const int *features = <int *>self.requests.data
         cdef Worker *w = self.workers + part
-        with nogil:
-            while <size_t>part < self.requests.size // sizeof(int):
-                order_by_bin(w, features[part], self.order_of(features[part]))
-                part += self.partition.parts
+        while <size_t>part < self.requests.size // sizeof(int):
+            order_by_bin(w, features[part], self.order_of(features[part]))
+            part += self.crew.parts
+        return 0
 
-    cpdef refine_part(self, int part):
-        cdef const Task *task
+    cdef int refine_part(self, int part) except -1 nogil:
+        cdef const Group *group
         cdef OpenBin **bins
         cdef size_t i
-        with nogil:
-            for i in range(self.tasks.size // sizeof(Task)):
-                task = <Task *>self.tasks.data + i
-                bins = <OpenBin **>self.bins.data + task.start
-                refine_bins(
-                    self.workers + part, bins, task.count, self.order_of(bins[0].feature),
-                    self.target_of, part, self.partition.parts,
-                )
+        for i in range(self.groups.size // sizeof(Group)):
+            group = <Group *>self.groups.data + i
+            bins = <OpenBin **>self.bins.data + group.start
+            refine_bins(
+                self.workers + part, bins, group.count, self.order_of(bins[0].feature),
+                self.target_of, part, self.crew.parts,
+            )
+        return 0
 
     cdef int choose(self, uint64_t salt) noexcept nogil:
         """Of the splits within the tolerance of the best, take the first. Return how many."""

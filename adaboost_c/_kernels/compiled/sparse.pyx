@@ -7,7 +7,7 @@ from .contest cimport MISSING_LEFT, MISSING_RIGHT, NONE_MISSING, Worker
 from .gain cimport Target, weight_of
 from .scan cimport ROW, Run, has_missing, mark_run, scan_run, sum_rows
 from .sorting cimport Entry, key_of, sort_entries
-from .state cimport reserve, stored_value
+from .state cimport Marks, reserve, stored_value
 
 cdef enum:
     NEGATIVE, POSITIVE, MISSING
@@ -126,21 +126,20 @@ cdef int deal(
 
 
 cdef int scan_sparse(
-    Worker *w, int feature, const SortedColumn *column, const int32_t *target_of,
+    Worker *w, int feature, const SortedColumn *column, Marks target_of,
     const unsigned char *allowed,
 ) except -1 nogil:
     """Deal the column's run out to the targets, and scan each share.
 
-    `target_of` is one more than each row's target, or NULL if the one target has every row.
     `allowed` has a row per target, or is NULL.
     """
     cdef Py_ssize_t count = column.ends[MISSING], kept = 0, i
-    cdef uint64_t value = 0, target, any_target = 0
+    cdef uint64_t value = 0, target, is_wanted, any_target = 0
     cdef uint32_t row
     cdef int bit = 31
     if count == 0:
         return 0
-    if target_of == NULL:
+    if target_of.of_row == NULL:
         if allowed == NULL or allowed[feature]:
             scan_target(w, w.targets, feature, column.rows, column.ends)
         return 0
@@ -150,14 +149,14 @@ cdef int scan_sparse(
     cdef Dealing d = Dealing(feature, column, allowed, numbered, rows)
     for i in range(count):
         row = column.rows[i]
-        numbered[i], rows[i] = value << 32 | row & ROW, target_of[row & ROW]
+        numbered[i], rows[i] = value << 32 | row & ROW, target_of.of_row[row & ROW]
         value += row >> 31
     rows[count], row = 0, rows[0]
     for i in range(count):
-        target, row = row, rows[i + 1]
-        entries[kept] = (target - 1) << 32 | i
-        kept += target != 0
-        any_target |= target - (target != 0)
+        target, is_wanted, row = row - target_of.first, row >= target_of.first, rows[i + 1]
+        entries[kept] = target << 32 | i
+        kept += is_wanted
+        any_target |= target & (0 - is_wanted)
     while any_target >> (bit - 31):
         bit += 1
     return deal(w, &d, entries, kept, entries + count + 1, bit)

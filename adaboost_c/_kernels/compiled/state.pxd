@@ -60,6 +60,11 @@ cdef struct Rows:
     int n_words
     double wear  # bounds how far reweighting has bent any bin's path; see sweep.pyx
 
+cdef struct Marks:
+    # A row of target t has the mark first + t. Older marks are lower, so none needs wiping.
+    uint32_t *of_row  # NULL if the one target has every row
+    uint32_t first
+
 cdef struct Buffer:
     char *data
     size_t capacity, size
