@@ -10,18 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._data.schema import Schema
-from .._kernels.buffers import Criterion, SplitRule, as_words
+from .._kernels.buffers import NODE, Criterion, SplitRule, as_words
 from .._model.forest import Link
 from .._model.model import Model
 from .._tree.grower import Grower
 from .._tree.part import Part
 from .._tree.rows import Rows
-from .._tree.tree import TreeSettings
-from .rounds import Round, build_forest, join_nodes
+from .._tree.tree import Tree, TreeSettings
+from .rounds import Round, build_forest
 from .rules import Rule
 
-#: Leaves whose trees are settled at once: few enough to stay in cache.
-SETTLED_LEAVES = 2**12
+#: Small trees share an array of this many nodes, and are settled together.
+SHEET_NODES = 1536
 
 
 def widen(values: NDArray[np.float64], n_classes: int, absent: tuple[int, ...]) -> NDArray[Any]:
@@ -82,16 +82,17 @@ class TreeLearner(Learner):
         )
         rows.bind(schema.n_categories, settings.max_bins, split_rule)
         self._grower = Grower(rows, settings, schema.n_features)
-        #: New trees whose thresholds are still where the search left them.
-        self._unsettled: list[Round] = []
+        self._sheet = as_words(np.empty(SHEET_NODES, NODE))
+        #: In between, the sheet's thresholds are still where the search left them.
+        self._n_settled = self._n_used = 0
 
     def fit(self, seed: int, sampled: bool) -> tuple[Any, NDArray[Any]]:
         rows = self.rows
         self._grower.grow(seed, sampled)
-        tree = rows.tree()
+        tree = self._keep_tree()
         outputs = self.rule.outputs(tree.stats)
         if sampled:
-            rows.settle(tree.nodes)
+            self._settle()
             rows.apply(tree)
             tree.nodes["cover"] = rows.table.nodes["cover"][: len(tree.nodes)]
         return tree, outputs
@@ -107,11 +108,7 @@ class TreeLearner(Learner):
         return step.outputs
 
     def record(self, member: Any, outputs: NDArray[Any], alpha: float, error: float) -> Round:
-        step = Round(member, outputs, alpha, error, self.rule.variances)
-        self._unsettled.append(step)
-        if len(self._unsettled) * len(outputs) > SETTLED_LEAVES:
-            self._settle()
-        return step
+        return Round(member, outputs, alpha, error, self.rule.variances)
 
     def assemble(self, rounds: Sequence[Round], link: Link, classes: Any) -> Model:
         self._settle()
@@ -123,14 +120,22 @@ class TreeLearner(Learner):
     def count_leaves(self, rounds: Sequence[Round]) -> float:
         return sum(len(step.outputs) for step in rounds)
 
+    def _keep_tree(self) -> Tree:
+        table = self.rows.table
+        count = table.count
+        if self._n_used + count > len(self._sheet):
+            self._settle()
+            self._sheet = as_words(
+                np.empty(count if 8 * count > SHEET_NODES else SHEET_NODES, NODE)
+            )
+            self._n_settled = self._n_used = 0
+        words, bits = self._sheet[self._n_used : self._n_used + count], table.bits[:count]
+        words[...] = table.words[:count]
+        self._n_used += count
+        return Tree(words, self.rows.leaf_stats(), bits.copy() if bits.size else bits)
+
     def _settle(self) -> None:
         """Done for many trees at once, as it takes longer than growing a small one."""
-        if self._unsettled:
-            nodes, start = join_nodes(self._unsettled)[0], 0
-            self.rows.settle(nodes)
-            words = as_words(nodes)
-            for step in self._unsettled:
-                own = step.member.words
-                own[:] = words[start : start + len(own)]
-                start += len(own)
-            self._unsettled = []
+        if self._n_settled < self._n_used:
+            self.rows.settle(self._sheet[self._n_settled : self._n_used].view(NODE)[:, 0])
+            self._n_settled = self._n_used

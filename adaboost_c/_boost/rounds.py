@@ -25,8 +25,8 @@ class Round(NamedTuple):
 def join_nodes(rounds: Sequence[Round]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """All trees' nodes, and the round that each belongs to."""
     arrays = [step.member.words for step in rounds]
-    sizes = [len(array) for array in arrays]
-    return np.concatenate(arrays).view(NODE)[:, 0], np.repeat(np.arange(len(rounds)), sizes)
+    tree_of = np.repeat(np.arange(len(rounds)), list(map(len, arrays)))
+    return np.concatenate(arrays).view(NODE)[:, 0], tree_of
 
 
 def build_forest(rounds: Sequence[Round], rule: Rule, n_categories: NDArray[np.int32]) -> Forest:

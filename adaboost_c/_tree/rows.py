@@ -102,13 +102,6 @@ class Rows(ABC):
         """The sum of ``function(part, *args)``, added up where the parts are."""
         return reduce(np.add, self.each(function, *args))
 
-    def tree(self) -> Tree:
-        table = self.table
-        count, bits = table.count, table.bits[: table.count]
-        return Tree(
-            table.words[:count].copy(), self.leaf_stats(), bits.copy() if bits.size else bits
-        )
-
     def leaf_stats(self) -> NDArray[np.float64]:
         """The finished tree's statistics, with a row per leaf. They must not be changed."""
         if self._leaf_stats is None:

@@ -1,5 +1,6 @@
 """Leaves that vote for one class. On small data, NumPy's calls would cost more than the search."""
 
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int32_t
 
 from .binning cimport address_of
@@ -9,13 +10,22 @@ from ..buffers import TOLERANCE
 cdef double tolerance = TOLERANCE
 
 
+cdef double *open_table(table, Py_ssize_t *n_rows, Py_ssize_t *n_columns) except NULL:
+    """A memoryview would take longer than these functions do."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(table, &view, PyBUF_C_CONTIGUOUS)
+    cdef double *cells = <double *>view.buf
+    n_rows[0], n_columns[0] = view.shape[0], view.shape[1]
+    PyBuffer_Release(&view)
+    return cells
+
+
 def choose(stats, votes):
     """Fill in each leaf's heaviest class, or the first of those that only rounding sets apart."""
-    cdef const double *weights = <const double *>address_of(stats)
-    cdef int32_t *out = <int32_t *>address_of(votes)
     cdef Py_ssize_t n_leaves, n_classes, leaf, k
+    cdef const double *weights = open_table(stats, &n_leaves, &n_classes)
+    cdef int32_t *out = <int32_t *>address_of(votes)
     cdef double heaviest
-    n_leaves, n_classes = stats.shape
     for leaf in range(n_leaves):
         heaviest = 0
         for k in range(n_classes):
@@ -28,11 +38,10 @@ def choose(stats, votes):
 
 def weigh(stats, votes):
     """The weight that the votes get right, and the weight that they get wrong."""
-    cdef const double *weights = <const double *>address_of(stats)
-    cdef const int32_t *vote = <const int32_t *>address_of(votes)
     cdef Py_ssize_t n_leaves, n_classes, leaf, k
+    cdef const double *weights = open_table(stats, &n_leaves, &n_classes)
+    cdef const int32_t *vote = <const int32_t *>address_of(votes)
     cdef double right = 0, wrong = 0
-    n_leaves, n_classes = stats.shape
     for leaf in range(n_leaves):
         for k in range(n_classes):
             right += weights[k] if k == vote[leaf] else 0
@@ -43,10 +52,9 @@ def weigh(stats, votes):
 
 def spread(votes, double if_right, double if_wrong, out):
     """Fill out[leaf, class] according to whether the leaf votes for the class."""
-    cdef double *cells = <double *>address_of(out)
-    cdef const int32_t *vote = <const int32_t *>address_of(votes)
     cdef Py_ssize_t n_leaves, n_classes, leaf, k
-    n_leaves, n_classes = out.shape
+    cdef double *cells = open_table(out, &n_leaves, &n_classes)
+    cdef const int32_t *vote = <const int32_t *>address_of(votes)
     for leaf in range(n_leaves):
         for k in range(n_classes):
             cells[leaf * n_classes + k] = if_right if k == vote[leaf] else if_wrong
