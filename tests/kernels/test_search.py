@@ -1,6 +1,7 @@
 """Every split that the training kernels choose, against brute force."""
 
 import itertools
+import threading
 
 import numpy as np
 import pytest
@@ -96,6 +97,18 @@ def test_long_fits_stay_exact_on_updated_histograms(compiled, n_classes):
     check_every_split(X, y, rounds=50)
 
 
+@pytest.mark.parametrize(("depth", "n_classes"), [(1, 2), (1, 3), (3, 2)])
+def test_splits_among_values_that_a_grid_cannot_tell_apart(compiled, depth, n_classes):
+    """The labels change within a tight cluster, and among outliers far past the grid's end."""
+    random = np.random.default_rng(depth)
+    X, y = random.normal(size=(9000, 2)), random.integers(n_classes, size=9000)
+    X[:300, 0], X[-25:, 1] = 0.3 + 1e-9 * random.random(300), 1e6 + random.random(25)
+    X[300:360, 0] = 0.31
+    y[:300], y[-25:] = X[:300, 0] > 0.3 + 4e-10, X[-25:, 1] > 1e6 + 0.5
+    weights = np.where((X[:, 1] > 9) | (np.arange(9000) < 300), 20.0, 1.0)
+    check_every_split(X, y, weights, depth=depth, rounds=12)
+
+
 def test_rows_at_the_weight_floor_stay_exact(backend):
     X, y = blobs(400, 4, noise=0.45)
     check_every_split(X, y, rounds=250)
@@ -168,19 +181,39 @@ def test_same_regression_trees_from_every_kernel_set(each_kernel_set, resample):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"max_depth": 4}, {"algorithm": "logit"}, {"algorithm": "MH"}], ids=str
+    "settings", [{}, {"max_depth": 9}, {"algorithm": "logit"}, {"algorithm": "MH"}], ids=str
 )
 def test_threads_change_no_bit(compiled, settings):
-    X, y = messy(150_000, 3 if settings else 2, seed=3)
+    X, y = messy(80_000, 3 if settings else 2, seed=3)
     settings = {"n_estimators": 4, "categorical_features": [0]} | settings
-    one, *others = (AdaBoostClassifier(n_jobs=n, **settings).fit(X, y) for n in (1, 2, 5))
+    one, *others = (AdaBoostClassifier(n_jobs=n, **settings).fit(X, y) for n in (1, 2, 9))
     for other in others:
         assert_same_trees(one, other, exactly=True)
         assert one.model_.link.scale == other.model_.link.scale
 
 
+def test_threads_change_no_bit_of_a_sparse_regressor(compiled):
+    sparse = pytest.importorskip("scipy.sparse")
+    X = sparse.random(70_000, 40, 0.02, "csr", random_state=np.random.default_rng(0))
+    y = X @ np.arange(40)
+    one, other = (AdaBoostRegressor(n_estimators=4, n_jobs=n).fit(X, y) for n in (1, 3))
+    assert_same_trees(one, other, exactly=True)
+    np.testing.assert_array_equal(one.history_["train_loss"], other.history_["train_loss"])
+
+
+def test_no_thread_outlives_a_fit_that_fails(backend):
+    def fail(step):
+        raise KeyboardInterrupt
+
+    before = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        AdaBoostClassifier(n_jobs=4).fit(*blobs(20_000), callback=fail)
+    assert threading.active_count() == before
+
+
 @pytest.mark.parametrize("settings", SETTINGS, ids=str)
-def test_sparse_columns_give_the_dense_trees(backend, settings):
+def test_sparse_columns_give_the_dense_trees(backend, settings, monkeypatch):
+    monkeypatch.setattr("adaboost_c._tree.columns.MOST_DENSE_CELLS", 0)
     sparse = pytest.importorskip("scipy.sparse")
     X, y = messy(700, 3, seed=4)
     X[np.random.default_rng(0).random(X.shape) < np.linspace(0, 0.98, 12)] = 0
@@ -190,6 +223,17 @@ def test_sparse_columns_give_the_dense_trees(backend, settings):
     stored = AdaBoostClassifier(**settings).fit(sparse.csr_array(X), y, weights)
     assert_same_trees(dense, stored)
     np.testing.assert_allclose(dense.predict_proba(X), stored.predict_proba(X), atol=1e-7)
+
+
+def test_a_well_filled_sparse_matrix_gives_the_dense_trees(backend):
+    sparse = pytest.importorskip("scipy.sparse")
+    X, y = messy(700, 3, seed=4)
+    X[np.random.default_rng(0).random(X.shape) < 0.7] = 0
+    dense, stored = (
+        AdaBoostClassifier(n_estimators=5, max_depth=3).fit(held, y, X_val=held[:99], y_val=y[:99])
+        for held in (X, sparse.csr_array(X))
+    )
+    assert_same_trees(dense, stored, exactly=True)
 
 
 def test_more_nodes_in_a_level_than_one_batch(each_kernel_set):
