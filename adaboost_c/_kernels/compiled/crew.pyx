@@ -18,7 +18,7 @@ from cpython.pythread cimport (
 from libc.stdlib cimport calloc, free
 
 cdef enum:
-    POLLS = 30000  # about 0.2 ms
+    POLLS = 8000  # up to about 0.3 ms
 
 # Calling through this type leaves an exception for the caller to clear.
 ctypedef int (*QuietTask)(void *job, int part) noexcept nogil
