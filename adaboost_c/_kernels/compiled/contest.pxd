@@ -30,7 +30,7 @@ cdef struct Worker:
     double *straight_until  # per feature and code, if the target is a whole root of two classes
     double best[MOST_TARGETS]
     Buffer contenders, bits, bins
-    Buffer histograms, coarse, fine, entries, run, sums, categories, tallies
+    Buffer histograms, window, coarse, fine, entries, run, sums, categories, tallies
 
 
 cdef inline void free_worker(Worker *w) noexcept nogil:
@@ -38,6 +38,7 @@ cdef inline void free_worker(Worker *w) noexcept nogil:
     free(w.bits.data)
     free(w.bins.data)
     free(w.histograms.data)
+    free(w.window.data)
     free(w.coarse.data)
     free(w.fine.data)
     free(w.entries.data)

@@ -1,19 +1,24 @@
+cimport cython
 from libc.stdint cimport uint32_t
 
-from .contest cimport Worker
-from .state cimport Marks
-from .sweep cimport OpenBin
-
-cdef struct Order:
-    # A feature's rows by bin, listed on first use. A bin is sorted when it is first opened.
-    uint32_t *start  # per code, and one more; all zero until the rows are listed
-    uint32_t *sorting
-    uint32_t *rows
+from .order cimport Order
+from .state cimport Buffer, Data
+from .targets cimport Targets
 
 
-cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nogil
-cdef int order_by_bin(Worker *w, int feature, Order order) except -1 nogil
-cdef int refine_bins(
-    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, Marks target_of, int part,
-    int parts,
-) except -1 nogil
+@cython.final
+cdef class Refiner:
+    cdef Targets batch
+    cdef const Data *data
+    cdef object order_bins
+    cdef uint32_t *order_starts
+    cdef Buffer bins, groups, requests
+
+    cdef int refine(self) except -1
+    cdef int close_part(self, int part) except -1 nogil
+    cdef Py_ssize_t gather_bins(self) except -1
+    cdef Order order_of(self, Py_ssize_t feature) noexcept nogil
+    cdef int request_order(self, int feature) except -1
+    cdef int list_orders(self) except -1
+    cdef int order_part(self, int part) except -1 nogil
+    cdef int refine_part(self, int part) except -1 nogil

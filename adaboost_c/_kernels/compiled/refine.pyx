@@ -1,16 +1,36 @@
 """Looking inside the bins whose bound reaches the best gain, which makes the search exact."""
 
+cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.stdlib cimport free
+from libc.string cimport memcpy, memmove, memset
 
-from .contest cimport Worker, floor_of
+from .binning cimport address_of
+from .contest cimport MOST_TARGETS, Worker, floor_of
+from .crew cimport Task
 from .gain cimport Target
+from .order cimport ROUGH, Order, order_by_bin, sort_bin
 from .scan cimport ROW, Run, scan_run, sort_rows
-from .state cimport BYTE_CODES, LANES, Data, Marks, codes_of, members_of, reserve
-from .sweep cimport OpenBin
+from .sorting cimport Entry, sort_entries
+from .state cimport (
+    BYTE_CODES,
+    LANES,
+    Buffer,
+    Marks,
+    append,
+    codes_of,
+    has_inside,
+    members_of,
+    reserve,
+)
+from .sweep cimport OpenBin, is_still_open, open_bin_size
+from .targets cimport Targets
 
-cdef enum:
-    UNSORTED, ROUGH, SORTED
+import numpy as np
+
+cdef struct Group:
+    # The open bins of one target and feature.
+    Py_ssize_t start, count
 
 
 cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nogil:
@@ -18,90 +38,6 @@ cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nog
     cdef double n_rows = <double>w.rows.nodes[node].n_rows
     cdef double share = <double>n_bins / w.data.n_codes
     return share * w.data.n_rows < n_rows * (1 + 16 * share)
-
-
-cdef inline bint has_depths(const Data *data, int feature) noexcept nogil:
-    """Whether an unsorted bin's rows say in their top byte how far into it they are."""
-    return data.grid_steps[feature] != 0 and data.n_rows <= 1 << 24
-
-
-cdef int order_by_bin(Worker *w, int feature, Order order) except -1 nogil:
-    cdef const uint8_t *codes = codes_of(w.data, feature)
-    cdef uint32_t ends[BYTE_CODES]
-    cdef size_t found[8]
-    cdef uint32_t entries[8]
-    cdef Py_ssize_t row, group, n_rows = w.data.n_rows
-    cdef uint8_t *depths = <uint8_t *>reserve(&w.run, n_rows)
-    cdef int code, j
-    cdef uint32_t *rows = order.rows
-    if has_depths(w.data, feature):
-        memcpy(depths, rows, n_rows)
-    else:
-        memset(depths, 0, n_rows)
-    memset(ends, 0, sizeof(ends))
-    for group in range(n_rows // 8):  # eight loads before any store, which would stall them
-        for j in range(8):
-            found[j] = codes[(8 * group + j) * LANES]
-        for j in range(8):
-            ends[found[j]] += 1
-    for row in range(n_rows // 8 * 8, n_rows):
-        ends[codes[row * LANES]] += 1
-    for code in range(w.data.n_codes):
-        order.start[code + 1] = order.start[code] + ends[code]
-        ends[code] = order.start[code]
-    for group in range(n_rows // 8):
-        for j in range(8):
-            found[j] = codes[(8 * group + j) * LANES]
-            entries[j] = <uint32_t>(8 * group + j) | <uint32_t>depths[8 * group + j] << 24
-        for j in range(8):
-            ends[found[j]] += 1
-            found[j] = ends[found[j]] - 1
-        for j in range(8):
-            rows[found[j]] = entries[j]
-    for row in range(n_rows // 8 * 8, n_rows):
-        code = codes[row * LANES]
-        rows[ends[code]] = <uint32_t>row | <uint32_t>depths[row] << 24
-        ends[code] += 1
-    return 0
-
-
-cdef int sort_by_depth(Worker *w, uint32_t *rows, Py_ssize_t count) except -1 nogil:
-    """A rough sort that reads no value. It marks the last row of each depth."""
-    cdef uint32_t *dealt = <uint32_t *>reserve(&w.entries, (count + 1) * sizeof(uint32_t))
-    cdef uint32_t ends[256]
-    cdef uint32_t start = 0, row, next_row = rows[0]
-    cdef Py_ssize_t i
-    memset(ends, 0, sizeof(ends))
-    for i in range(count):  # a turn early, as in accumulate.pyx
-        row, next_row = next_row, rows[min(i + 1, count - 1)]
-        ends[row >> 24] += 1
-    for i in range(256):
-        start, ends[i] = start + ends[i], start
-    next_row = rows[0]
-    for i in range(count):
-        row, next_row = next_row, rows[min(i + 1, count - 1)]
-        start = ends[row >> 24]
-        ends[row >> 24] = start + 1
-        dealt[start] = row
-    dealt[count] = ~dealt[count - 1]
-    for i in range(count):
-        rows[i] = dealt[i] & 0xFFFFFF | <uint32_t>((dealt[i] ^ dealt[i + 1]) >> 24 != 0) << 31
-    return 0
-
-
-cdef int sort_bin(Worker *w, int feature, Order order, int code, bint roughly) except -1 nogil:
-    cdef uint32_t *rows = order.rows + order.start[code]
-    cdef Py_ssize_t count = order.start[code + 1] - order.start[code], i
-    if order.sorting[code] == UNSORTED and has_depths(w.data, feature):
-        if roughly and count:
-            order.sorting[code] = ROUGH
-            return sort_by_depth(w, rows, count)
-        for i in range(count):
-            rows[i] &= 0xFFFFFF
-    if order.sorting[code] < (ROUGH if roughly else SORTED):
-        order.sorting[code] = SORTED
-        sort_rows(w, feature, rows, count)
-    return 0
 
 
 cdef Py_ssize_t sift(
@@ -189,3 +125,131 @@ cdef int refine_bins(
                 cell = <Py_ssize_t>feature * w.data.n_codes + found.code
                 w.straight_until[cell] = w.rows.wear + 1 - bend
     return 0
+
+
+@cython.final
+cdef class Refiner:
+    def __init__(self, Targets batch):
+        self.batch, self.data = batch, batch.data
+        self.order_bins = np.zeros((self.data.n_features, 2 * self.data.n_codes + 1), np.uint32)
+        self.order_starts = <uint32_t *>address_of(self.order_bins)
+
+    def __dealloc__(self):
+        free(self.bins.data)
+        free(self.groups.data)
+        free(self.requests.data)
+
+    cdef int refine(self) except -1:
+        cdef Py_ssize_t count = self.gather_bins(), i = 0
+        cdef OpenBin **bins = <OpenBin **>self.bins.data
+        cdef const OpenBin *first
+        cdef Group *group
+        if count == 0:
+            return 0
+        self.groups.size = self.requests.size = 0
+        memset(self.batch.marked, 0, (self.batch.last - self.batch.first) * sizeof(bint))
+        while i < count:
+            group = <Group *>append(&self.groups, sizeof(Group))
+            group.start, first = i, bins[i]
+            while i < count and bins[i].feature == first.feature and bins[i].target == first.target:
+                i += 1
+            group.count = i - group.start
+            if wants_order(self.batch.workers, self.batch.first + first.target, group.count):
+                self.batch.marked[first.target] = True
+                self.request_order(first.feature)
+        if self.requests.size:
+            self.list_orders()
+        self.batch.mark_rows()
+        work = count * (100 + 3.0 * self.data.n_rows / self.data.n_codes)
+        return self.batch.crew.run(<Task>Refiner.refine_part, self, work)
+
+    cdef int close_part(self, int part) except -1 nogil:
+        """Keep only the bins that are still open."""
+        cdef Buffer *bins
+        cdef OpenBin *found
+        cdef size_t offset, kept, size
+        while part < self.batch.n_workers:
+            bins, offset, kept = &self.batch.workers[part].bins, 0, 0
+            while offset < bins.size:
+                found = <OpenBin *>(bins.data + offset)
+                size = open_bin_size(self.batch.targets + found.target)
+                if is_still_open(self.batch.workers + part, found):
+                    memmove(bins.data + kept, found, size)
+                    kept += size
+                offset += size
+            bins.size, part = kept, part + self.batch.crew.parts
+        return 0
+
+    cdef Py_ssize_t gather_bins(self) except -1:
+        """List the bins that are still open, by feature and target."""
+        cdef Entry *entry
+        cdef OpenBin *found
+        cdef size_t offset
+        cdef Py_ssize_t count, i
+        cdef int part
+        cdef double work = 0
+        self.batch.share_best()
+        for part in range(self.batch.n_workers):
+            work += self.batch.workers[part].bins.size
+        self.batch.crew.run(<Task>Refiner.close_part, self, work)
+        self.bins.size = self.groups.size = 0
+        for part in range(self.batch.n_workers):
+            offset = 0
+            while offset < self.batch.workers[part].bins.size:
+                found = <OpenBin *>(self.batch.workers[part].bins.data + offset)
+                entry = <Entry *>append(&self.groups, sizeof(Entry))
+                entry.key = <uint64_t>found.feature * MOST_TARGETS + found.target
+                entry.row = <uint32_t>(self.bins.size // sizeof(OpenBin *))
+                (<OpenBin **>append(&self.bins, sizeof(OpenBin *)))[0] = found
+                offset += open_bin_size(self.batch.targets + found.target)
+        count = self.bins.size // sizeof(OpenBin *)
+        entry = <Entry *>reserve(&self.groups, 2 * self.groups.size)
+        sort_entries(entry, count)
+        cdef OpenBin **bins = <OpenBin **>reserve(&self.bins, 2 * self.bins.size)
+        for i in range(count):
+            bins[count + i] = bins[entry[i].row]
+        memcpy(bins, bins + count, count * sizeof(OpenBin *))
+        return count
+
+    cdef Order order_of(self, Py_ssize_t feature) noexcept nogil:
+        cdef uint32_t *start = self.order_starts + feature * (2 * self.data.n_codes + 1)
+        cdef uint32_t *rows = self.data.order + feature * self.data.n_rows
+        return Order(start, start + self.data.n_codes + 1, rows)
+
+    cdef int request_order(self, int feature) except -1:
+        cdef uint32_t *total = self.order_of(feature).start + self.data.n_codes
+        if total[0] == 0:
+            total[0] = <uint32_t>self.data.n_rows
+            (<int *>append(&self.requests, sizeof(int)))[0] = feature
+        return 0
+
+    cdef int list_orders(self) except -1:
+        cdef int feature
+        # Threads that would be idle list other features, which later rounds are likely to want.
+        for feature in range(self.data.n_features):
+            if self.requests.size // sizeof(int) % self.batch.crew.size:
+                if has_inside(self.data, feature):
+                    self.request_order(feature)
+        work = 3.0 * self.data.n_rows * self.requests.size / sizeof(int)
+        return self.batch.crew.run(<Task>Refiner.order_part, self, work)
+
+    cdef int order_part(self, int part) except -1 nogil:
+        cdef const int *features = <int *>self.requests.data
+        cdef Worker *w = self.batch.workers + part
+        while <size_t>part < self.requests.size // sizeof(int):
+            order_by_bin(w, features[part], self.order_of(features[part]))
+            part += self.batch.crew.parts
+        return 0
+
+    cdef int refine_part(self, int part) except -1 nogil:
+        cdef const Group *group
+        cdef OpenBin **bins
+        cdef size_t i
+        for i in range(self.groups.size // sizeof(Group)):
+            group = <Group *>self.groups.data + i
+            bins = <OpenBin **>self.bins.data + group.start
+            refine_bins(
+                self.batch.workers + part, bins, group.count, self.order_of(bins[0].feature),
+                self.batch.target_of, part, self.batch.crew.parts,
+            )
+        return 0

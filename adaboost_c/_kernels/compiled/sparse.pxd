@@ -1,18 +1,13 @@
-from libc.stdint cimport int32_t, uint32_t
+cimport cython
 
-from .contest cimport Worker
-from .state cimport Marks
-
-cdef struct SortedColumn:
-    # A run of the column's nonzero training rows: negative, then positive, then missing.
-    uint32_t *rows
-    int32_t ends[3]
+from .state cimport Buffer
+from .targets cimport Targets
 
 
-cdef int sort_column(
-    Worker *w, int feature, const int32_t *row_of, SortedColumn *column
-) except -1 nogil
-cdef int scan_sparse(
-    Worker *w, int feature, const SortedColumn *column, Marks target_of,
-    const unsigned char *allowed,
-) except -1 nogil
+@cython.final
+cdef class SparseColumns:
+    cdef Targets batch
+    cdef Buffer columns, rows
+
+    cdef int scan(self) except -1
+    cdef int scan_part(self, int part) except -1 nogil

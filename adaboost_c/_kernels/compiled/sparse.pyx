@@ -1,16 +1,29 @@
 """Searching a sparse column in time proportional to its stored values."""
 
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdlib cimport free
 from libc.string cimport memset
 
+from .binning cimport address_of
 from .contest cimport MISSING_LEFT, MISSING_RIGHT, NONE_MISSING, Worker
+from .crew cimport Task, is_mine
 from .gain cimport Target, weight_of
 from .scan cimport ROW, Run, has_missing, mark_run, scan_run, sum_rows
 from .sorting cimport Entry, key_of, sort_entries
-from .state cimport Marks, reserve, stored_value
+from .state cimport Data, Marks, reserve, stored_value
+from .targets cimport Targets
+
+import numpy as np
 
 cdef enum:
     NEGATIVE, POSITIVE, MISSING
+
+cdef struct SortedColumn:
+    # A run of the column's nonzero training rows: negative, then positive, then missing.
+    uint32_t *rows
+    int32_t ends[3]
 
 cdef struct Dealing:
     # Of one column. An entry is a target in its high half, and a place in the column in its low.
@@ -160,3 +173,49 @@ cdef int scan_sparse(
     while any_target >> (bit - 31):
         bit += 1
     return deal(w, &d, entries, kept, entries + count + 1, bit)
+
+
+@cython.final
+cdef class SparseColumns:
+    def __init__(self, Targets batch):
+        cdef const Data *data = batch.data
+        cdef SortedColumn *columns = <SortedColumn *>reserve(
+            &self.columns, data.n_features * sizeof(SortedColumn)
+        )
+        cdef uint32_t *rows = <uint32_t *>reserve(
+            &self.rows, data.indptr[data.n_features] * sizeof(uint32_t)
+        )
+        cdef int feature
+        self.batch = batch
+        places = np.full(batch.partition.columns.matrix.shape[0], -1, np.int32)
+        places[batch.partition.columns.source] = np.arange(data.n_rows)
+        cdef const int32_t *row_of = <const int32_t *>address_of(places)
+        for feature in range(data.n_features):
+            columns[feature].rows = rows + data.indptr[feature]
+            with nogil:
+                sort_column(batch.workers, feature, row_of, columns + feature)
+            PyErr_CheckSignals()
+
+    def __dealloc__(self):
+        free(self.columns.data)
+        free(self.rows.data)
+
+    cdef int scan(self) except -1:
+        cdef const Data *data = self.batch.data
+        self.batch.marked = self.batch.wanted
+        self.batch.mark_rows()
+        return self.batch.crew.run(
+            <Task>SparseColumns.scan_part, self, 5.0 * data.indptr[data.n_features]
+        )
+
+    cdef int scan_part(self, int part) except -1 nogil:
+        cdef const int64_t *ends = self.batch.data.indptr
+        cdef int64_t total = ends[self.batch.data.n_features]
+        cdef int feature, parts = self.batch.crew.parts
+        for feature in range(self.batch.data.n_features):
+            if is_mine(ends[feature], ends[feature + 1] - ends[feature], total, part, parts):
+                scan_sparse(
+                    self.batch.workers + part, feature, <SortedColumn *>self.columns.data + feature,
+                    self.batch.target_of, self.batch.allowed,
+                )
+        return 0

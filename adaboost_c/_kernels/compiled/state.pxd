@@ -159,6 +159,15 @@ cdef inline const double *extent_of(const Data *data, int feature, int code) noe
     return data.extents + 2 * (<Py_ssize_t>feature * data.n_codes + code)
 
 
+cdef inline bint has_inside(const Data *data, int feature) noexcept nogil:
+    """Whether an exact search may have to look inside one of its bins."""
+    cdef int code
+    for code in range(1, data.n_codes if data.exact and not data.n_categories[feature] else 0):
+        if extent_of(data, feature, code)[0] < extent_of(data, feature, code)[1]:
+            return True
+    return False
+
+
 cdef inline double cut_of(const Data *data, int feature, int code) noexcept nogil:
     return data.cuts[<Py_ssize_t>feature * data.n_codes + code]
 

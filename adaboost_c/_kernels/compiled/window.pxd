@@ -14,6 +14,11 @@ cdef struct Window:
     double *planes
 
 
+cdef inline bint fits_window(Py_ssize_t n_rows, Py_ssize_t width) noexcept nogil:
+    """Rows of many values are added sooner as vectors, unless they are very few."""
+    return n_rows * min(width, 8) <= MOST_IN_WINDOW
+
+
 cdef int fill_window(
     Window *window, const Data *data, const Rows *rows, const Target *t, int block, Buffer *room
 ) except -1 nogil
