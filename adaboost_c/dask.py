@@ -21,7 +21,7 @@ from ._dask.crew import Crew
 from ._dask.placing import place
 from ._dask.reading import read_dataset, read_known
 from ._estimators import base, classifier, regressor
-from ._estimators.parameters import _describe_tree, check_parameters, make_settings
+from ._estimators.parameters import check_parameters, describe_tree, make_settings
 from ._estimators.reading import Given
 from ._kernels.buffers import BYTE_CODES
 from ._threads import count_threads
@@ -31,7 +31,7 @@ __all__ = ["AdaBoostClassifier", "AdaBoostRegressor"]
 
 def _refuse_foreign(estimator: Any, classifies: bool) -> None:
     with warnings.catch_warnings(action="ignore"):  # it would say that the tree is boosted as it is
-        if not _describe_tree(estimator, classifies):
+        if not describe_tree(estimator, classifies):
             raise ValueError(
                 f"estimator={estimator!r} can't be served on Dask, which grows only the built-in "
                 "trees. Leave it out, and set max_depth and the like instead."

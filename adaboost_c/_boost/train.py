@@ -44,7 +44,7 @@ class Fit:
     criterion: str
     seed: int
     #: Every round grown; the ensemble has the first ``n_kept``.
-    rounds: list[Round]
+    rounds: Sequence[Round]
     n_kept: int
     stop_reason: str
     history: dict[str, NDArray[np.float64]]
@@ -157,7 +157,7 @@ class Trainer:
 
     def _count_kept(
         self,
-        learner: Any,
+        learner: Learner,
         rows: Rows,
         rounds: list[Round],
         reason: str,
@@ -168,13 +168,14 @@ class Trainer:
         if settings.keep_best:
             alphas, unit = [step.alpha for step in rounds], learner.rule.unit
             sums = rows.each(staged_squared_errors, self._assemble(learner, rounds), alphas, unit)
-            training_losses = sum(sums) / learner.rule.problem.total_weight
+            training_losses = np.sum(sums, axis=0) / learner.rule.problem.total_weight
             with np.errstate(over="ignore"):
                 history["train_loss"] = training_losses * unit * unit
             losses = losses if len(losses) else training_losses
         elif settings.n_iter_no_change is None or reason == "target_error":
             return len(rounds)
-        return int(np.argmax(losses <= losses.min() * (1 + 1e-12))) + 1
+        least = losses.min() * (1 + 1e-12) + learner.rule.rounding**2
+        return int(np.argmax(losses <= least)) + 1
 
     def _check_descent(self, history: dict[str, NDArray[np.float64]], rule: Rule) -> None:
         losses, rate = history.get("train_loss"), self.settings.learning_rate

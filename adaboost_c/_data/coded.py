@@ -1,6 +1,7 @@
 """A column as its distinct values, so that Python looks at each of them only once."""
 
 import itertools
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,12 +67,12 @@ def _hash_bytes(array: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int3
 
 
 def code_items(items: list[Any], where: str) -> Coded:
+    index: dict[Any, int] = defaultdict(itertools.count().__next__)
     try:
-        index = dict(zip(dict.fromkeys(items), itertools.count()))
+        codes = np.fromiter(map(index.__getitem__, items), np.int32, len(items))
     except TypeError:
         items = [item if _is_hashable(item) else read_cell(item, where)[1] for item in items]
         return code_items(items, where)
-    codes = np.fromiter(map(index.__getitem__, items), np.int32, len(items))
     return Coded(codes, np.fromiter(index, object, len(index)))
 
 

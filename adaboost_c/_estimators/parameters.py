@@ -108,7 +108,7 @@ def read_seed(random_state: Any) -> int:
     return int.from_bytes(digest, "little")
 
 
-def _describe_tree(estimator: Any, classifies: bool) -> dict[str, Any] | None:
+def describe_tree(estimator: Any, classifies: bool) -> dict[str, Any] | None:
     """The tree parameters of a scikit-learn tree that the built-in ones can stand in for."""
     trees = sys.modules.get("sklearn.tree")
     kinds = () if trees is None else (trees.DecisionTreeRegressor, trees.DecisionTreeClassifier)
@@ -205,7 +205,7 @@ def check_parameters(estimator: Any) -> dict[str, Any]:
                 f"{clashing[0]} is for the built-in trees, so it can't be combined with estimator. "
                 "Set it on the estimator, or leave the estimator out."
             )
-        if described := _describe_tree(inner, classifies):
+        if described := describe_tree(inner, classifies):
             params |= described | {"estimator": None}
         else:
             _check_foreign(inner, params.get("algorithm", "R2"), params["max_bins"])

@@ -53,6 +53,9 @@ SHAPES = {
         awkward, change=lambda X, rng: np.where(rng.random(X.shape) < 0.9, np.nan, X)
     ),
     "sparse, 10% filled": partial(awkward, change=lambda X, rng: sparse.csr_matrix(X * (X > 1.28))),
+    "sparse, 300 columns, 3% filled": partial(
+        awkward, change=lambda X, rng: sparse.csr_matrix(X * (X > 1.88)), features=300
+    ),
     "2,000 categories": partial(awkward, change=with_categories),
     "a class of 0.5%": partial(awkward, change=as_is, rare=0.005),
     "100 classes": partial(awkward, change=as_is, rows=5_000, classes=100),
@@ -84,6 +87,9 @@ def fit_shapes():
             our, _, timed, _ = fitted_pair(name, depth)
             peer = min(timed.values(), key=lambda fit: fit.seconds)
             yield compare(shaped(name), our, peer, f"{name}, depth {depth}", target=1)
+    task = shaped("200 x 12")
+    our = ours(task, ROUNDS, 4, calibration="none")
+    yield compare(task, our, gbm(task, ROUNDS, 4), "200 x 12, depth 4 *", target=1)
 
 
 @benchmark("predict_proba of 5,000 rows, 50 trees of depth 4")

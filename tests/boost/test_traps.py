@@ -7,7 +7,7 @@ import pytest
 
 from adaboost_c import AdaBoostClassifier, AdaBoostRegressor
 
-from ..tables import assert_same_trees, blobs, slopes
+from ..tables import assert_same_trees, blobs, messy, slopes
 
 ALGORITHMS = ["SAMME", "SAMME.R", "gentle", "logit", "MH"]
 XOR = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (5, 1)), np.tile([0, 1, 1, 0], 5)
@@ -145,3 +145,15 @@ def test_constant_and_exactly_fitted_targets(backend):
         model = AdaBoostRegressor(resample=False).fit(X, y)
         assert model.stop_reason_ == "perfect_fit"
         np.testing.assert_allclose(model.predict(X), y, rtol=1e-14)
+
+
+def test_rounding_does_not_choose_among_rounds_that_fit_exactly(backend):
+    settings = {"min_samples_leaf": 2, "weight_trim": 0.8, "loss": "exponential", "max_depth": None}
+    n_exact = 0
+    for seed in range(7040, 7052):
+        model = AdaBoostRegressor(n_estimators=30, resample=False, random_state=seed, **settings)
+        exact = np.flatnonzero(model.fit(*messy(30, 2, seed)).history_["train_loss"] < 1e-25)
+        if len(exact) > 1:
+            assert model.n_estimators_ == exact[0] + 1
+            n_exact += 1
+    assert n_exact

@@ -54,6 +54,8 @@ class Rule(ABC):
     variances: Floats | None = None
     #: For regression, what targets are divided by, so that no square overflows.
     unit = 1.0
+    #: For regression, the largest residual, in that unit, that is only rounding.
+    rounding = 0.0
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.learning_rate = problem, problem.learning_rate

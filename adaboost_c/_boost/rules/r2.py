@@ -44,6 +44,7 @@ class R2(Rule):
         trimmed = len(sample) // 100
         inner = sample[trimmed : len(sample) - trimmed]
         self.centre = float(inner[0] + np.mean(inner - inner[0]))
+        self.rounding = EXACT + 4 * float(np.spacing(abs(self.centre)))
         super().begin(rows)
 
     def start(self, part: Part) -> None:
@@ -68,7 +69,7 @@ class R2(Rule):
         largest, leaf_weights = max(size for size, _ in found), rows.leaf_stats()[:, 0]
         with np.errstate(over="ignore"):
             self.variances = sum(sums for _, sums in found) / leaf_weights * self.unit * self.unit
-        is_exact = largest <= EXACT + 4 * np.spacing(abs(self.centre))
+        is_exact = largest <= self.rounding
         return sum(rows.each(self._weigh, np.inf if is_exact else largest)) / leaf_weights.sum()
 
     def is_useful(self, error: float, outputs: NDArray[Any]) -> bool:

@@ -308,6 +308,8 @@ cdef bint aim(
     cdef int channel, count = 0, criterion = t.criterion, size = 3 if criterion == SQUARES else 2
     cdef double scale, impurity = 0, terms = 0
     cdef const double *output
+    if n_rows < 2 * t.min_rows:
+        return False
     for channel in range(n_channels):
         t.plane[channel], t.channel[count], t.total[count] = count, channel, stats[channel]
         count += (criterion > ERROR) | (stats[channel] > 0)
@@ -315,7 +317,7 @@ cdef bint aim(
     t.channel[t.n_channels], t.total[t.n_channels] = n_channels, n_rows
     t.n_planes = t.n_channels + (t.min_rows > 1)
     scale = t.weight = weight_of(t, t.total, 1)
-    if n_rows < 2 * t.min_rows or not t.weight > 2 * t.min_weight:
+    if not t.weight > 2 * t.min_weight:
         return False
     t.least_side = tolerance * t.weight
     cdef double unit = 1 / t.weight

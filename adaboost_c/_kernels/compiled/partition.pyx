@@ -133,7 +133,7 @@ cdef class Partition:
         self.member_lists = np.empty(2 * self.data.n_rows, np.int32)
         rows.members = <int32_t *>address_of(self.member_lists)
         rows.n_words = table.bits.shape[1]
-        rows.second_group = self.data.n_rows if layout.channel_of.shape == (2, 1) else -1
+        rows.second_group = self.data.n_rows if len(layout.channel_of) == 2 else -1
         for stripe in range(rows.n_stripes):
             if rows.group[rows.stripe_start[stripe]]:
                 rows.second_group = min(rows.second_group, rows.stripe_start[stripe])

@@ -167,7 +167,7 @@ cdef class Reweighter:
             self.n_seen = partition.n_given
             memset(self.least, 0, partition.rows.n_stripes * sizeof(double))
         self.choose_scale(largest)
-        if partition.rows.second_group >= 0:
+        if partition.rows.n_channels == 2:
             partition.rows.wear += wear_of(self.factors, n_leaves)
         cdef double work = partition.data.n_rows * partition.rows.width
         partition.crew.run(<Task>Reweighter.reweight_part, self, work)

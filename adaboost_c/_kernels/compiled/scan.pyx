@@ -98,8 +98,14 @@ cdef inline void add_rows(
     cdef Py_ssize_t second = all_rows.second_group, width = all_rows.width, i, j, row
     cdef Py_ssize_t planes[4]
     cdef int k
-    if second >= 0 and t.n_channels == 2:
-        sum_two_groups(values, rows, count, <int32_t>second, sums)
+    if second >= 0 and width == 1 and t.n_channels == 2:
+        sum_two_groups(values, 1, rows, count, <int32_t>second, sums, sums + 1)
+    elif second >= 0 and width == 2:
+        for j in range(2):
+            sum_two_groups(
+                values + j, 2, rows, count, <int32_t>second, sums + all_rows.channel_of[j],
+                sums + all_rows.channel_of[2 + j],
+            )
     elif width == 1:
         # Planes are looked up four at a time, or each store would stall the next load.
         for i in range(count // 4):
@@ -151,7 +157,7 @@ cdef inline void lay_rows(
     cdef const Target *t = s.target
     cdef double a, b, value, in_second
     cdef Py_ssize_t i
-    if w.rows.second_group >= 0 and t.n_planes == t.n_channels == 2:
+    if w.rows.second_group >= 0 and w.rows.width == 1 and t.n_planes == t.n_channels == 2:
         a, b = sums[0], sums[1]
         for i in range(count):
             s.left[i], s.left[s.pitch + i] = a, b

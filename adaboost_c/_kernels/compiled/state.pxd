@@ -51,7 +51,7 @@ cdef struct Rows:
     const int32_t *odd_value
     const uint16_t *group
     const int32_t *stripe_start
-    Py_ssize_t second_group  # its first row, if rows are two classes in order; else -1
+    Py_ssize_t second_group  # its first row, if there are two groups; else -1
     int32_t *members  # two lists of n_rows; a node's rows lie together in one, in order
     Py_ssize_t *first_member  # per node
     Node *nodes

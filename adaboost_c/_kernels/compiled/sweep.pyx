@@ -25,9 +25,9 @@ cdef double zeros[LANES]
 
 
 cdef inline const double *plane_of(
-    const Sweep *s, const double *histogram, const Window *window, int plane
+    const Target *t, const double *histogram, Py_ssize_t cells, const Window *window, int plane
 ) noexcept nogil:
-    return histogram + (s.target.channel[plane] if window == NULL else plane) * s.count
+    return histogram + (t.channel[plane] if window == NULL else plane) * cells
 
 
 cdef inline int code_of(const Window *window, Py_ssize_t cell) noexcept nogil:
@@ -35,7 +35,7 @@ cdef inline int code_of(const Window *window, Py_ssize_t cell) noexcept nogil:
 
 
 cdef inline void lay_prefixes(
-    Sweep *s, const double *histogram, const Window *window, bint missing_left
+    Sweep *s, const double *histogram, Py_ssize_t size, const Window *window, bint missing_left
 ) noexcept nogil:
     """Split `bin * LANES + lane` follows that bin."""
     cdef double running[LANES]
@@ -45,7 +45,7 @@ cdef inline void lay_prefixes(
     cdef Py_ssize_t i, count = s.count
     cdef int plane, lane
     for plane in range(s.target.n_planes):
-        cells, left = plane_of(s, histogram, window, plane), s.left + plane * s.pitch
+        cells, left = plane_of(s.target, histogram, size, window, plane), s.left + plane * s.pitch
         memcpy(running, cells if missing_left else nothing, sizeof(running))
         memcpy(left, running, sizeof(running))
         i = LANES
@@ -163,11 +163,13 @@ cdef int sweep_block(
         if features[lane] >= 0 and not extent_of(w.data, features[lane], 0)[0] > 0:
             sums = s.left
             for plane in range(t.n_planes):
-                sums[plane] = plane_of(&s, histogram, window, plane)[lane]
+                sums[plane] = plane_of(t, histogram, cells, window, plane)[lane]
             if has_missing(t, sums, 1):
                 missing[lane], any_missing = MISSING_RIGHT, True
+    if not (any_missing or has_inside):
+        s.count -= LANES  # the last edge has every row on its left
     for to_left in range(1 + any_missing):
-        lay_prefixes(&s, histogram, window, to_left)
+        lay_prefixes(&s, histogram, cells, window, to_left)
         for lane in range(LANES if to_left else 0):
             features[lane] = features[lane] if missing[lane] == MISSING_RIGHT else -1
             missing[lane], missing_left[lane] = MISSING_LEFT, weight_of(t, s.left + lane, s.pitch)

@@ -58,7 +58,7 @@ cdef class Targets:
                 self.workers[part].best[i] = t.least_gain
         cdef double *straight_until = NULL
         if self.first == 0 and self.wanted[0] and self.partition.is_whole:
-            if self.rows.second_group >= 0 and self.rule.criterion == GINI:
+            if self.rows.n_channels == 2 and self.rule.criterion == GINI:
                 size = <Py_ssize_t>self.data.n_features * self.data.n_codes
                 straight_until = <double *>reserve(&self.bends, size * sizeof(double))
         for part in range(self.n_workers):

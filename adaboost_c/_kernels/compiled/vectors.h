@@ -83,10 +83,11 @@ static inline unsigned ada_compare_eight(const uint8_t *rows, int lane, int less
 #endif
 }
 
-/* Add each listed row's value to sums[0], or from row `second` on to sums[1]. A row's top bit is
-   not part of its number. */
-static inline void ada_sum_two_groups(const double *values, const uint32_t *rows, ptrdiff_t count,
-                                      int32_t second, double *sums) {
+/* Add each listed row's value to *first_sum, or from row `second` on to *other_sum. A row's top bit
+   is not part of its number. */
+static inline void ada_sum_two_groups(const double *values, size_t width, const uint32_t *rows,
+                                      ptrdiff_t count, int32_t second, double *first_sum,
+                                      double *other_sum) {
     double first = 0, other = 0;
     ptrdiff_t i = 0;
 #if ADA_X86
@@ -94,7 +95,8 @@ static inline void ada_sum_two_groups(const double *values, const uint32_t *rows
     for (; i + 2 <= count; i += 2) {
         __m128i two = _mm_and_si128(_mm_loadl_epi64((const __m128i *)(rows + i)), _mm_set1_epi32(INT32_MAX));
         __m128d is_first = _mm_castsi128_pd(_mm_cmpgt_epi32(_mm_set1_epi32(second), _mm_unpacklo_epi32(two, two)));
-        __m128d pair = _mm_loadh_pd(_mm_load_sd(values + (rows[i] & INT32_MAX)), values + (rows[i + 1] & INT32_MAX));
+        __m128d pair = _mm_loadh_pd(_mm_load_sd(values + (rows[i] & INT32_MAX) * width),
+                                    values + (rows[i + 1] & INT32_MAX) * width);
         firsts = _mm_add_pd(firsts, _mm_and_pd(is_first, pair));
         others = _mm_add_pd(others, _mm_andnot_pd(is_first, pair));
     }
@@ -103,10 +105,11 @@ static inline void ada_sum_two_groups(const double *values, const uint32_t *rows
 #endif
     for (; i < count; i++) {
         int32_t row = (int32_t)(rows[i] & INT32_MAX);
-        double in_second = values[row] * (row >= second);
-        first += values[row] - in_second, other += in_second;
+        double value = values[(size_t)row * width], in_second = value * (row >= second);
+        first += value - in_second, other += in_second;
     }
-    sums[0] += first, sums[1] += other;
+    *first_sum += first;
+    *other_sum += other;
 }
 
 /* The first of `count` values, from `start` on, that is `floor` or more; else `count`. */

@@ -20,5 +20,6 @@ cdef extern from "vectors.h" nogil:
         const double *values, Py_ssize_t start, Py_ssize_t count, double floor
     )
     void sum_two_groups "ada_sum_two_groups"(
-        const double *values, const uint32_t *rows, Py_ssize_t count, int32_t second, double *sums
+        const double *values, size_t width, const uint32_t *rows, Py_ssize_t count, int32_t second,
+        double *first_sum, double *other_sum,
     )

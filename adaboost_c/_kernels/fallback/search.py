@@ -11,7 +11,7 @@ from .binning import codes_of
 from .gain import Sums, Target
 from .histogram import Histograms
 from .partition import Partition
-from .scan import Contender, scan_categories, scan_columns
+from .scan import Contender, running_sums, scan_categories, scan_columns
 
 #: Sums worked on at once: few enough to stay in cache.
 CELLS = 2**16
@@ -114,7 +114,9 @@ class Search:
         numeric = np.flatnonzero(usable & (n_categories == 0))
         is_root = len(rows) == self.order.shape[1]
         if is_root and len(sums) == target.n_channels == 2 and not target.min_weight:
-            numeric = numeric[self._may_win(target, sums, numeric)]
+            gappy = np.isnan(self.sorted[numeric, -1])
+            yield from self._from_chunks(target, sums, numeric[~gappy])
+            numeric = numeric[gappy]
         step = max(1, CELLS // sums.size)
         for start in range(0, len(numeric), step):
             features = numeric[start : start + step]
@@ -129,23 +131,29 @@ class Search:
             cells = self.histograms.of_feature(node, feature, n_categories[feature] + 1)
             yield from scan_categories(target, feature, cells[target.planes])
 
-    def _may_win(self, target: Target, sums: Sums, features: Any) -> NDArray[np.bool_]:
+    def _from_chunks(self, target: Target, sums: Sums, features: Any) -> Iterator[Contender]:
         """With two classes, no split among some sorted rows beats the corners of their box."""
         every = slice(None) if len(features) == len(self.order) else features
-        pairs = np.ascontiguousarray(sums.T).view(np.complex128)[:, 0]  # one gather for both
-        starts = np.arange(0, len(pairs), CHUNK)
-        chunks = np.add.reduceat(pairs.take(self.order[every]), starts, axis=1)
-        upper = np.stack([chunks.real, chunks.imag]).cumsum(axis=2)
+        order, values, n_rows = self.order[every], self.sorted[every], sums.shape[1]
+        starts, pairs = np.arange(0, n_rows, CHUNK), sums[0] + 1j * sums[1]  # one gather for both
+        chunks = np.add.reduceat(pairs.take(order), starts, axis=1)
+        upper = running_sums(np.stack([chunks.real, chunks.imag]))
         lower = np.concatenate([np.zeros_like(upper[:, :, :1]), upper[:, :, :-1]], axis=2)
-        corners = [np.stack([lower[0], upper[1]]), np.stack([upper[0], lower[1]])]
-        gains = target.gains(np.concatenate([lower, *corners], axis=2))
-        values = self.sorted[every]
+        edges = target.gains(upper)
         parted = values[:, starts[1:] - 1] < values[:, starts[1:]]
-        best = gains[:, 1 : len(starts)].max(where=parted, initial=-np.inf)
+        best = edges[:, :-1].max(where=parted, initial=-np.inf)
+        corners = [np.stack([lower[0], upper[1]]), np.stack([upper[0], lower[1]])]
+        bounds = np.maximum(*map(target.gains, corners))
+        bounds[:, 1:] = np.maximum(bounds[:, 1:], edges[:, :-1])
         may_tie = best <= target.least_gain + 2 * target.tolerance
-        return (
-            (gains.max(axis=1) >= best - 2 * target.tolerance) | np.isnan(values[:, -1]) | may_tie
+        which, chunk = np.nonzero(
+            (np.maximum(bounds, edges) >= best - 2 * target.tolerance) | may_tie
         )
+        # Each open chunk is scanned as a column of its own, with the next chunk's first row.
+        places = which[:, None], np.minimum(starts[chunk, None] + np.arange(CHUNK + 1), n_rows - 1)
+        cells = sums.take(order[places], axis=1)
+        cells[:, :, 0] += lower[:, which, chunk]
+        yield from scan_columns(target, features[which], values[places], cells)
 
     def _from_sparse(self, target: Target, node: int, usable: Any) -> Iterator[Contender]:
         """Columns of like length are padded with weightless NaN; one slot stands for the zeros."""
