@@ -50,10 +50,15 @@ def best_scale(rows: Rows, n_repeats: float, own: float, start: float) -> tuple[
     Labels are trusted all but 1 / (n + 2), or rows without a mistake would want an endless scale.
     """
     smoothing, scale = 1 / (n_repeats + 2), start
-    low, high = own / REACH, own * REACH
+    low, high, has_looked_low = own / REACH, own * REACH, False
     for _ in range(MOST_STEPS):
         loss, slope, curvature = rows.total(_log_loss, scale, smoothing).tolist()
         step = -slope / curvature if curvature > 0 else -math.copysign(math.inf, slope)
+        if scale + step <= 0 and not has_looked_low:
+            # Scores that are worse than none want no scale at all, which steps only creep up to.
+            has_looked_low, (least, rise, _) = True, rows.total(_log_loss, own / REACH, smoothing)
+            if rise >= 0:
+                return own / REACH, float(least)
         if slope == 0 or high - low < 1e-9 * low:
             break
         if abs(step) < 2e-3 * scale:

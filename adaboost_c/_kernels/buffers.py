@@ -150,6 +150,9 @@ class RowLayout:
     stripe_start: NDArray[np.int32]
     #: The weights that ``cover`` sums; None counts rows.
     prior: NDArray[np.float64] | None
+    #: (2,) With two groups of one value, a reweighting may leave each group's common factor here,
+    #: to spare a pass over the rows. Their values are then to be multiplied by it. Else ones.
+    owed: NDArray[np.float64]
 
 
 @dataclass(frozen=True)

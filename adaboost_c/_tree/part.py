@@ -15,6 +15,8 @@ from .tree import Tree
 
 STRIPE_ROWS = 2**14
 MOST_STRIPES = 32
+#: Up to this many, a pass for each group is quicker than a sort.
+FEW_GROUPS = 4
 
 
 class Part:
@@ -60,10 +62,15 @@ class Part:
         groups = groups.astype(np.uint16)
         if self.weight is not None:
             groups[self.weight == 0] = len(channel_of)
-        sizes = np.bincount(groups, minlength=len(channel_of))[: len(channel_of)]
+        if len(channel_of) <= FEW_GROUPS:
+            runs = [np.flatnonzero(groups == group) for group in range(len(channel_of))]
+            sizes, order = np.array(list(map(len, runs))), np.concatenate(runs, dtype=np.int32)
+        else:
+            sizes = np.bincount(groups, minlength=len(channel_of))[: len(channel_of)]
+            order = groups.argsort(kind="stable").astype(np.int32)
         self.group_start = np.append(0, sizes.cumsum())
         n_rows = int(self.group_start[-1])
-        self.source = groups.argsort(kind="stable")[:n_rows].astype(np.int32)
+        self.source = order[:n_rows]
         step, bounds = max(STRIPE_ROWS, -(-n_rows // MOST_STRIPES)), self.group_start.tolist()
         stripes = [row for ends in pairwise(bounds) for row in range(*ends, step)]
         self.layout = RowLayout(
@@ -72,6 +79,7 @@ class Part:
             np.repeat(np.arange(len(sizes), dtype=np.uint16), sizes),
             np.array([*stripes, n_rows], np.int32),
             None if self.weight is None else self.weight[self.source],
+            np.ones(2),
         )
 
     def prior(self) -> NDArray[np.float64]:
@@ -81,6 +89,14 @@ class Part:
     def set_values(self, values: NDArray[np.float64]) -> None:
         """Call this too after changing ``values`` in place."""
         self.values, self._unseen = values, values
+        self.layout.owed[:] = 1
+
+    def true_values(self) -> NDArray[np.float64]:
+        """The values, with any factor that the kernels still owe them."""
+        owed = self.layout.owed
+        return (
+            self.values if owed[0] == owed[1] == 1 else self.values * owed[self.layout.group, None]
+        )
 
     def bind(
         self,
@@ -101,13 +117,13 @@ class Part:
         """Start a tree on all rows, or on those that ``notes["sample"]`` gives a factor."""
         if sampled:
             factors = self.notes["sample"]
+            self.set_values(self.true_values())
             values = np.empty_like(self.values)
             # Along the rows: NumPy's loop over each row's few values would be slower.
             np.multiply(
                 self.values, factors[:, None], values, order="F" if values.shape[1] < 5 else "C"
             )
             self.partition.plant(values, (factors > 0).view(np.uint8))
-            self._unseen = self.values
         else:
             self.partition.plant(self._unseen)
             self._unseen = None

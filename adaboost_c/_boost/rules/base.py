@@ -103,8 +103,8 @@ class Rule(ABC):
         return answers
 
     def row_weights(self, part: Part) -> Floats:
-        step = 2 if self.criterion == Criterion.SQUARES else 1
-        return part.values[:, 0] if part.values.shape[1] == step else part.values[:, ::step].sum(1)
+        values, step = part.true_values(), 2 if self.criterion == Criterion.SQUARES else 1
+        return values[:, 0] if values.shape[1] == step else values[:, ::step].sum(1)
 
     def first_weights(self, part: Part) -> Floats:
         return np.maximum(part.prior() / self.problem.total_weight, self.floor)

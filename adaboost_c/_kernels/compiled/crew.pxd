@@ -16,7 +16,8 @@ cdef class Crew:
     cdef void *job
     cdef bint has_failed
 
-    cdef int run(self, Task task, object job, double nanoseconds) except -1
+    cdef int parts_for(self, double nanoseconds) noexcept nogil
+    cdef int run(self, Task task, void *job, double nanoseconds) except -1
     cdef int share_out(self) noexcept nogil
     cdef int attempt(self, int part) noexcept nogil
 

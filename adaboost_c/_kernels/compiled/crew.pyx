@@ -81,10 +81,12 @@ cdef class Crew:
         for part in range(1, self.size):
             PyThread_release_lock(self.posts[part].start)
 
-    cdef int run(self, Task task, object job, double nanoseconds) except -1:
+    cdef int parts_for(self, double nanoseconds) noexcept nogil:
+        return <int>max(1.0, min(nanoseconds / WORTH_A_THREAD, <double>self.size))
+
+    cdef int run(self, Task task, void *job, double nanoseconds) except -1:
         """Call task(job, part) for each of self.parts, as many as work this long is worth."""
-        self.parts = <int>max(1.0, min(nanoseconds / WORTH_A_THREAD, <double>self.size))
-        self.task, self.job = task, <void *>job
+        self.task, self.job, self.parts = task, job, self.parts_for(nanoseconds)
         if nanoseconds < WORTH_A_THREAD:
             return task(self.job, 0)
         with nogil:

@@ -1,5 +1,7 @@
 cimport cython
 
+from .accumulate cimport Addition
+from .contest cimport Worker
 from .partition cimport Partition
 from .reweight cimport Reweighter
 from .state cimport Buffer
@@ -22,6 +24,7 @@ cdef class Histograms:
     cdef Reweighter reweighter
     cdef int n_planes, criterion, n_planned, first
     cdef bint counts_rows
+    cdef Worker *workers  # for their scratch
     cdef Py_ssize_t trees, most_cells, size, spare_budget
     cdef Buffer plan_buffer, block_start, root_drift, owned, unused, plane_lists, units
 
@@ -37,3 +40,9 @@ cdef class Histograms:
     cdef int in_order(self, int node) noexcept nogil
     cdef double *fill(self, int node, int block, Buffer *scratch) except NULL nogil
     cdef double *place(self, int node, int block, Buffer *scratch) noexcept nogil
+    cdef int begin(self, Addition *a, int node, int block, Buffer *scratch) except -1 nogil
+    cdef void build(self, Addition *a, int node) noexcept nogil
+    cdef void update(self, Addition *a, int first, int last) noexcept nogil
+    cdef void subtract(self, Addition *a, int node, Buffer *scratch) noexcept nogil
+    cdef int share_update(self, Worker *workers) except -1
+    cdef int update_part(self, int part) except -1 nogil

@@ -10,6 +10,8 @@ from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
 from .accumulate cimport Addition, add_run, count_run, flush, flush_counts
+from .contest cimport Worker
+from .crew cimport Crew, Task, is_mine
 from .partition cimport CURRENT, SCALED, Partition
 from .reweight cimport Reweighter
 from .state cimport (
@@ -23,6 +25,7 @@ from .state cimport (
     append,
     channels_of,
     first_run,
+    is_owed,
     members_of,
     reserve,
 )
@@ -81,6 +84,12 @@ cdef inline void list_planes(Histograms self, int node) noexcept nogil:
         planes[count] = plane
         count += has_plane(self, node, plane)
     self.plan_of(node).n_planes = count
+
+
+cdef inline void scale_plane(double *plane, Py_ssize_t cells, double scale) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(cells):
+        plane[i] *= scale
 
 
 @cython.final
@@ -194,7 +203,7 @@ cdef class Histograms:
 
     cdef int plan_pair(self, int left, const bint *wanted, bint keep) except -1:
         cdef const Rows *rows = &self.partition.rows
-        cdef int small = self.in_order(left), large = self.in_order(left + 1), node
+        cdef int small = self.in_order(left), large = self.in_order(left + 1), node, channel
         cdef int parent = rows.nodes[left].parent
         cdef bint worth = False
         cdef const double *sizes
@@ -215,6 +224,8 @@ cdef class Histograms:
             if plan.method != READY:
                 sizes = rows.stats + <Py_ssize_t>node * rows.n_channels
                 memcpy(self.units_of(node), sizes, rows.n_channels * sizeof(double))
+                for channel in range(2 if is_owed(rows) else 0):
+                    self.units_of(node)[channel] /= rows.owed[channel]
                 n_rows = rows.nodes[node].n_rows
                 lost = self.plan_units(node, n_rows if n_rows <= MOST_IN_INTEGERS else 0)
                 plan.drift = plan.drift if plan.method == SKIP and plan.kept else lost
@@ -282,62 +293,106 @@ cdef class Histograms:
             return kept + (<Py_ssize_t *>self.block_start.data)[block]
         return <double *>scratch.data + (node & 1) * self.most_cells * self.n_planes
 
+    cdef int begin(self, Addition *a, int node, int block, Buffer *scratch) except -1 nogil:
+        cdef const Rows *rows = &self.partition.rows
+        reserve(scratch, self.most_cells * (2 * self.n_planes + rows.width + 1) * 8 + 64)
+        a.data, a.rows, a.block = &self.partition.data, rows, block
+        a.planes = self.place(node, block, scratch)
+        a.pending = aligned(<double *>scratch.data + 2 * self.most_cells * self.n_planes)
+        a.channels, a.n_pending = NULL, 0
+        a.units = self.units_of(node) if self.plan_of(node).in_integers else NULL
+        return 0
+
     cdef double *fill(self, int node, int block, Buffer *scratch) except NULL nogil:
         """One block of a planned node's histogram. Call it on siblings in order, block by block."""
-        cdef const Rows *rows = &self.partition.rows
         cdef Method method = self.plan_of(node).method
-        cdef Py_ssize_t cells = self.partition.data.block_bins[block] * LANES, i, start
-        cdef int sibling = ((node - 1) ^ 1) + 1, plane, stripe
-        cdef const double *parent
-        cdef const double *other
-        cdef Py_ssize_t rest = rows.nodes[node].n_rows
-        cdef double *out
-        cdef double scale
         cdef Addition a
-        reserve(scratch, self.most_cells * (2 * self.n_planes + rows.width + 1) * 8 + 64)
-        a.planes = self.place(node, block, scratch)
-        if method == READY:
-            return a.planes
-        for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
-            out = a.planes + plane * cells
-            if method == BUILD:
-                memset(out, 0, cells * sizeof(double))
-            elif method == SUBTRACT:
-                parent = self.place(rows.nodes[node].parent, block, scratch) + plane * cells
-                other = self.place(sibling, block, scratch) + plane * cells
-                if has_plane(self, sibling, plane):
-                    for i in range(cells):
-                        out[i] = parent[i] - other[i]
-                else:
-                    memcpy(out, parent, cells * sizeof(double))
-            elif plane < rows.n_channels:
-                scale = self.reweighter.scale[plane]
-                for i in range(cells):
-                    out[i] *= scale
-        if method == SUBTRACT:
-            return a.planes
-        a.data, a.rows, a.block = &self.partition.data, rows, block
-        a.pending = aligned(<double *>scratch.data + 2 * self.most_cells * self.n_planes)
-        a.channels, a.n_pending, a.packed = NULL, 0, method == UPDATE
-        a.units = self.units_of(node) if self.plan_of(node).in_integers else NULL
-        for stripe in range(rows.n_stripes if method == UPDATE else 0):
-            start = rows.stripe_start[stripe]
-            a.members = self.reweighter.changed_rows + start
-            a.count = self.reweighter.n_changed[stripe]
-            a.values = self.reweighter.changes + start * rows.width
-            if a.count:
-                add_run(&a)
-        a.members, a.values = members_of(rows, node), rows.values
-        while rest and method == BUILD:
-            a.count = first_run(rows, a.members, rest, &stripe)
-            add_run(&a)
-            if self.counts_rows:
-                count_run(&a)
-            a.members, rest = a.members + a.count, rest - a.count
-        flush(&a)
-        if self.counts_rows and method == BUILD and a.units != NULL:
-            flush_counts(&a)
+        self.begin(&a, node, block, scratch)
+        if method == BUILD:
+            self.build(&a, node)
+        elif method == UPDATE:
+            self.update(&a, 0, a.rows.n_channels)
+        elif method == SUBTRACT:
+            self.subtract(&a, node, scratch)
         return a.planes
+
+    cdef void build(self, Addition *a, int node) noexcept nogil:
+        cdef const Rows *rows = a.rows
+        cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES, rest = rows.nodes[node].n_rows
+        cdef int plane, stripe
+        for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
+            memset(a.planes + plane * cells, 0, cells * sizeof(double))
+        a.members, a.values, a.packed = members_of(rows, node), rows.values, False
+        while rest:
+            a.count = first_run(rows, a.members, rest, &stripe)
+            add_run(a)
+            if self.counts_rows:
+                count_run(a)
+            a.members, rest = a.members + a.count, rest - a.count
+        flush(a)
+        if self.counts_rows and a.units != NULL:
+            flush_counts(a)
+        for plane in range(2 if is_owed(rows) else 0):
+            if has_plane(self, node, plane):
+                scale_plane(a.planes + plane * cells, cells, rows.owed[plane])
+
+    cdef void update(self, Addition *a, int first, int last) noexcept nogil:
+        """These planes of the root: all of them, unless rows have one value."""
+        cdef const Rows *rows = a.rows
+        cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES, start
+        cdef int plane, stripe
+        for plane in range(first, last):
+            if has_plane(self, 0, plane):
+                scale_plane(a.planes + plane * cells, cells, self.reweighter.scale[plane])
+        for stripe in range(rows.n_stripes):
+            start, a.count = rows.stripe_start[stripe], self.reweighter.n_changed[stripe]
+            if a.count and first <= channels_of(rows, start)[0] < last:
+                a.members, a.packed = self.reweighter.changed_rows + start, True
+                a.values = self.reweighter.changes + start * rows.width
+                add_run(a)
+        flush(a)
+
+    cdef void subtract(self, Addition *a, int node, Buffer *scratch) noexcept nogil:
+        cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES, i
+        cdef int sibling = ((node - 1) ^ 1) + 1, plane
+        cdef const double *parent = self.place(a.rows.nodes[node].parent, a.block, scratch)
+        cdef const double *other = self.place(sibling, a.block, scratch)
+        cdef double *out = a.planes
+        for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
+            if has_plane(self, sibling, plane):
+                for i in range(plane * cells, (plane + 1) * cells):
+                    out[i] = parent[i] - other[i]
+            else:
+                memcpy(out + plane * cells, parent + plane * cells, cells * sizeof(double))
+
+    cdef int share_update(self, Worker *workers) except -1:
+        """Have threads update the root plane by plane, as its blocks alone are few."""
+        cdef Crew crew = self.partition.crew
+        cdef Plan *plan = self.plan_of(0)
+        cdef double work = 5 * self.partition.data.n_blocks * self.rows_to_add(0)
+        if plan.method == UPDATE and self.partition.rows.width == 1 and crew.parts_for(work) > 1:
+            self.workers = workers
+            crew.run(<Task>Histograms.update_part, <void *>self, work)
+            plan.method = READY
+        return 0
+
+    cdef int update_part(self, int part) except -1 nogil:
+        cdef const Rows *rows = &self.partition.rows
+        cdef int n_blocks = self.partition.data.n_blocks, parts = self.partition.crew.parts
+        cdef int plane, block, stripe = 0
+        cdef double fixed = self.most_cells / 8.0, start = 0, work
+        cdef double whole = n_blocks * (self.rows_to_add(0) + fixed * rows.n_channels)
+        cdef Addition a
+        for plane in range(rows.n_channels):
+            work = fixed
+            while stripe < rows.n_stripes and rows.group[rows.stripe_start[stripe]] == plane:
+                work, stripe = work + self.reweighter.n_changed[stripe], stripe + 1
+            for block in range(n_blocks):
+                if is_mine(start, work, whole, part, parts):
+                    self.begin(&a, 0, block, &self.workers[part].histograms)
+                    self.update(&a, plane, plane + 1)
+                start += work
+        return 0
 
     def add_to(self, int first, int last, bint keep, double[:, ::1] out):
         """Add the whole histograms of the root, or of pairs of siblings, to the rows of ``out``."""

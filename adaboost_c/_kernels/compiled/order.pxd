@@ -1,6 +1,8 @@
 from libc.stdint cimport uint32_t
 
 from .contest cimport Worker
+from .crew cimport Crew
+from .state cimport Buffer, Data
 
 cdef enum:
     UNSORTED, ROUGH, SORTED
@@ -11,5 +13,5 @@ cdef struct Order:
     uint32_t *rows
 
 
-cdef int order_by_bin(Worker *w, int feature, Order order) except -1 nogil
+cdef int order_by_bin(Crew crew, const Data *data, int feature, Order order, Buffer *room) except -1
 cdef int sort_bin(Worker *w, int feature, Order order, int code, bint roughly) except -1 nogil

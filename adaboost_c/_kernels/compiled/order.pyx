@@ -4,8 +4,19 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy, memset
 
 from .contest cimport Worker
+from .crew cimport Crew, Task
 from .scan cimport sort_rows
-from .state cimport BYTE_CODES, LANES, Data, codes_of, reserve
+from .state cimport BYTE_CODES, LANES, Buffer, Data, codes_of, reserve
+
+cdef struct Listing:
+    # A counting sort, of which each part takes a range of rows.
+    const uint8_t *codes
+    uint32_t *rows
+    Py_ssize_t n_rows
+    int parts
+    bint has_depths
+    uint32_t *places  # per part and code: its count, and then where its rows go
+    uint8_t *depths  # out of the way of the rows
 
 
 cdef inline bint has_depths(const Data *data, int feature) noexcept nogil:
@@ -13,44 +24,78 @@ cdef inline bint has_depths(const Data *data, int feature) noexcept nogil:
     return data.grid_steps[feature] != 0 and data.n_rows <= 1 << 24
 
 
-cdef int order_by_bin(Worker *w, int feature, Order order) except -1 nogil:
-    cdef const uint8_t *codes = codes_of(w.data, feature)
-    cdef uint32_t ends[BYTE_CODES]
+cdef int count_part(Listing *job, int part) except -1 nogil:
+    cdef Py_ssize_t start = job.n_rows * part // job.parts
+    cdef Py_ssize_t stop = job.n_rows * (part + 1) // job.parts
+    cdef const uint8_t *codes = job.codes
+    cdef uint32_t counts[BYTE_CODES]
     cdef size_t found[8]
-    cdef uint32_t entries[8]
-    cdef Py_ssize_t row, group, n_rows = w.data.n_rows
-    cdef uint8_t *depths = <uint8_t *>reserve(&w.run, n_rows)
-    cdef int code, j
-    cdef uint32_t *rows = order.rows
-    if has_depths(w.data, feature):
-        memcpy(depths, rows, n_rows)
+    cdef int j
+    if job.has_depths:
+        memcpy(job.depths + start, <uint8_t *>job.rows + start, stop - start)
     else:
-        memset(depths, 0, n_rows)
-    memset(ends, 0, sizeof(ends))
-    for group in range(n_rows // 8):  # eight loads before any store, which would stall them
+        memset(job.depths + start, 0, stop - start)
+    memset(counts, 0, sizeof(counts))
+    while start + 8 <= stop:  # eight loads before any store, which would stall them
         for j in range(8):
-            found[j] = codes[(8 * group + j) * LANES]
+            found[j] = codes[(start + j) * LANES]
         for j in range(8):
-            ends[found[j]] += 1
-    for row in range(n_rows // 8 * 8, n_rows):
-        ends[codes[row * LANES]] += 1
-    for code in range(w.data.n_codes):
-        order.start[code + 1] = order.start[code] + ends[code]
-        ends[code] = order.start[code]
-    for group in range(n_rows // 8):
+            counts[found[j]] += 1
+        start += 8
+    while start < stop:
+        counts[codes[start * LANES]] += 1
+        start += 1
+    memcpy(job.places + part * BYTE_CODES, counts, sizeof(counts))
+    return 0
+
+
+cdef int place_part(Listing *job, int part) except -1 nogil:
+    cdef Py_ssize_t start = job.n_rows * part // job.parts
+    cdef Py_ssize_t stop = job.n_rows * (part + 1) // job.parts
+    cdef const uint8_t *codes = job.codes
+    cdef const uint8_t *depths = job.depths
+    cdef uint32_t *rows = job.rows
+    cdef uint32_t ends[BYTE_CODES]
+    cdef uint32_t entries[8]
+    cdef size_t found[8]
+    cdef int j
+    memcpy(ends, job.places + part * BYTE_CODES, sizeof(ends))
+    while start + 8 <= stop:
         for j in range(8):
-            found[j] = codes[(8 * group + j) * LANES]
-            entries[j] = <uint32_t>(8 * group + j) | <uint32_t>depths[8 * group + j] << 24
+            found[j] = codes[(start + j) * LANES]
+            entries[j] = <uint32_t>(start + j) | <uint32_t>depths[start + j] << 24
         for j in range(8):
             ends[found[j]] += 1
             found[j] = ends[found[j]] - 1
         for j in range(8):
             rows[found[j]] = entries[j]
-    for row in range(n_rows // 8 * 8, n_rows):
-        code = codes[row * LANES]
-        rows[ends[code]] = <uint32_t>row | <uint32_t>depths[row] << 24
-        ends[code] += 1
+        start += 8
+    while start < stop:
+        rows[ends[codes[start * LANES]]] = <uint32_t>start | <uint32_t>depths[start] << 24
+        ends[codes[start * LANES]] += 1
+        start += 1
     return 0
+
+
+cdef int order_by_bin(
+    Crew crew, const Data *data, int feature, Order order, Buffer *room
+) except -1:
+    cdef double work = 1.0 * data.n_rows
+    cdef int parts = crew.parts_for(work), code, part
+    cdef uint32_t *places = <uint32_t *>reserve(room, 4 * parts * BYTE_CODES + data.n_rows)
+    cdef uint32_t *place
+    cdef uint32_t total = 0
+    cdef Listing job = Listing(
+        codes_of(data, feature), order.rows, data.n_rows, parts, has_depths(data, feature), places,
+        <uint8_t *>(places + parts * BYTE_CODES),
+    )
+    crew.run(<Task>count_part, &job, work)
+    for code in range(data.n_codes):
+        for part in range(parts):
+            place = places + part * BYTE_CODES + code
+            total, place[0] = total + place[0], total
+        order.start[code + 1] = total
+    return crew.run(<Task>place_part, &job, work)
 
 
 cdef int sort_by_depth(Worker *w, uint32_t *rows, Py_ssize_t count) except -1 nogil:

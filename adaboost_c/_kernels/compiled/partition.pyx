@@ -16,6 +16,7 @@ from .state cimport (
     channels_of,
     count_below,
     first_run,
+    is_owed,
     is_short,
     members_of,
     reserve,
@@ -53,6 +54,7 @@ cdef void sum_run(
     cdef const double *values
     if width == 1:
         sums[0] = sum_at(rows.values, 1, members, count)
+        sums[0] *= rows.owed[count and members[0] >= rows.second_group]
     elif width == 2:
         sums[0] = sum_at(rows.values, 2, members, count)
         sums[1] = sum_at(rows.values + 1, 2, members, count)
@@ -102,6 +104,8 @@ cdef void sum_short(const Rows *rows, const double *prior, Py_ssize_t node) noex
     if width == 1:
         for i in range(count):
             stats[rows.channel_of[rows.group[members[i]]]] += rows.values[members[i]]
+        for j in range(2 if is_owed(rows) else 0):
+            stats[j] *= rows.owed[j]
     else:
         for i in range(count):
             channels = channels_of(rows, members[i])
@@ -132,6 +136,7 @@ cdef class Partition:
         rows.stripe_start = <const int32_t *>address_of(layout.stripe_start)
         self.member_lists = np.empty(2 * self.data.n_rows, np.int32)
         rows.members = <int32_t *>address_of(self.member_lists)
+        rows.owed = <double *>address_of(layout.owed)
         rows.n_words = table.bits.shape[1]
         rows.second_group = self.data.n_rows if len(layout.channel_of) == 2 else -1
         for stripe in range(rows.n_stripes):
@@ -210,7 +215,8 @@ cdef class Partition:
             self.root_state = STALE
             self.n_given += 1
             rows.wear += 1
-            self.crew.run(<Task>Partition.sum_part, self, rows.nodes.n_rows * (1.0 + rows.width))
+            work = rows.nodes.n_rows * (1.0 + rows.width)
+            self.crew.run(<Task>Partition.sum_part, <void *>self, work)
         clear_sums(rows, 0)
         for stripe in range(rows.n_stripes):
             add_stripe(rows, 0, stripe, self.stripe_sums + stripe * (rows.width + 1))
@@ -259,9 +265,9 @@ cdef class Partition:
                 stop += 1
             self.cut_pieces(first, stop)
             work = 8.0 * self.n_patterns + 100 * self.n_pieces
-            self.crew.run(<Task>Partition.mark_part, self, work)
+            self.crew.run(<Task>Partition.mark_part, <void *>self, work)
             self.place_children()
-            self.crew.run(<Task>Partition.deal_part, self, work * self.rows.width)
+            self.crew.run(<Task>Partition.deal_part, <void *>self, work * self.rows.width)
             self.finish()
             first = stop
 

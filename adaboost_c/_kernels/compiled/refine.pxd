@@ -12,13 +12,10 @@ cdef class Refiner:
     cdef const Data *data
     cdef object order_bins
     cdef uint32_t *order_starts
-    cdef Buffer bins, groups, requests
+    cdef Buffer bins, groups, room
 
     cdef int refine(self) except -1
     cdef int close_part(self, int part) except -1 nogil
     cdef Py_ssize_t gather_bins(self) except -1
     cdef Order order_of(self, Py_ssize_t feature) noexcept nogil
-    cdef int request_order(self, int feature) except -1
-    cdef int list_orders(self) except -1
-    cdef int order_part(self, int part) except -1 nogil
     cdef int refine_part(self, int part) except -1 nogil

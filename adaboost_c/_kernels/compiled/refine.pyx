@@ -12,17 +12,7 @@ from .gain cimport Target
 from .order cimport ROUGH, Order, order_by_bin, sort_bin
 from .scan cimport ROW, Run, scan_run, sort_rows
 from .sorting cimport Entry, sort_entries
-from .state cimport (
-    BYTE_CODES,
-    LANES,
-    Buffer,
-    Marks,
-    append,
-    codes_of,
-    has_inside,
-    members_of,
-    reserve,
-)
+from .state cimport BYTE_CODES, LANES, Buffer, Marks, append, codes_of, members_of, reserve
 from .sweep cimport OpenBin, is_still_open, open_bin_size
 from .targets cimport Targets
 
@@ -137,16 +127,17 @@ cdef class Refiner:
     def __dealloc__(self):
         free(self.bins.data)
         free(self.groups.data)
-        free(self.requests.data)
+        free(self.room.data)
 
     cdef int refine(self) except -1:
         cdef Py_ssize_t count = self.gather_bins(), i = 0
         cdef OpenBin **bins = <OpenBin **>self.bins.data
         cdef const OpenBin *first
         cdef Group *group
+        cdef Order order
         if count == 0:
             return 0
-        self.groups.size = self.requests.size = 0
+        self.groups.size = 0
         memset(self.batch.marked, 0, (self.batch.last - self.batch.first) * sizeof(bint))
         while i < count:
             group = <Group *>append(&self.groups, sizeof(Group))
@@ -156,12 +147,12 @@ cdef class Refiner:
             group.count = i - group.start
             if wants_order(self.batch.workers, self.batch.first + first.target, group.count):
                 self.batch.marked[first.target] = True
-                self.request_order(first.feature)
-        if self.requests.size:
-            self.list_orders()
+                order = self.order_of(first.feature)
+                if order.start[self.data.n_codes] == 0:
+                    order_by_bin(self.batch.crew, self.data, first.feature, order, &self.room)
         self.batch.mark_rows()
         work = count * (100 + 3.0 * self.data.n_rows / self.data.n_codes)
-        return self.batch.crew.run(<Task>Refiner.refine_part, self, work)
+        return self.batch.crew.run(<Task>Refiner.refine_part, <void *>self, work)
 
     cdef int close_part(self, int part) except -1 nogil:
         """Keep only the bins that are still open."""
@@ -191,7 +182,7 @@ cdef class Refiner:
         self.batch.share_best()
         for part in range(self.batch.n_workers):
             work += self.batch.workers[part].bins.size
-        self.batch.crew.run(<Task>Refiner.close_part, self, work)
+        self.batch.crew.run(<Task>Refiner.close_part, <void *>self, work)
         self.bins.size = self.groups.size = 0
         for part in range(self.batch.n_workers):
             offset = 0
@@ -215,31 +206,6 @@ cdef class Refiner:
         cdef uint32_t *start = self.order_starts + feature * (2 * self.data.n_codes + 1)
         cdef uint32_t *rows = self.data.order + feature * self.data.n_rows
         return Order(start, start + self.data.n_codes + 1, rows)
-
-    cdef int request_order(self, int feature) except -1:
-        cdef uint32_t *total = self.order_of(feature).start + self.data.n_codes
-        if total[0] == 0:
-            total[0] = <uint32_t>self.data.n_rows
-            (<int *>append(&self.requests, sizeof(int)))[0] = feature
-        return 0
-
-    cdef int list_orders(self) except -1:
-        cdef int feature
-        # Threads that would be idle list other features, which later rounds are likely to want.
-        for feature in range(self.data.n_features):
-            if self.requests.size // sizeof(int) % self.batch.crew.size:
-                if has_inside(self.data, feature):
-                    self.request_order(feature)
-        work = 3.0 * self.data.n_rows * self.requests.size / sizeof(int)
-        return self.batch.crew.run(<Task>Refiner.order_part, self, work)
-
-    cdef int order_part(self, int part) except -1 nogil:
-        cdef const int *features = <int *>self.requests.data
-        cdef Worker *w = self.batch.workers + part
-        while <size_t>part < self.requests.size // sizeof(int):
-            order_by_bin(w, features[part], self.order_of(features[part]))
-            part += self.batch.crew.parts
-        return 0
 
     cdef int refine_part(self, int part) except -1 nogil:
         cdef const Group *group

@@ -16,7 +16,7 @@ cdef class Reweighter:
     cdef Partition partition
     cdef const double *factors
     cdef double floor
-    cdef bint recording
+    cdef bint recording, is_lazy
     cdef Buffer runs  # the first is not used
     cdef Py_ssize_t *first_run  # per stripe
     # The last reweighting, as a factor per channel and what some rows got on top of it.
@@ -28,9 +28,12 @@ cdef class Reweighter:
     cdef double *change_sizes  # their summed sizes, if rows have one value
     cdef double *least  # no value in a stripe is less, as of the n_seen'th values given
     cdef Py_ssize_t n_seen
+    cdef double sum_drift  # bounds the relative error of the stripes' sums
 
     cdef int reweight_part(self, int part) except -1 nogil
     cdef Py_ssize_t list_runs(self, Py_ssize_t *largest) except -1
     cdef void choose_scale(self, Py_ssize_t largest) noexcept nogil
+    cdef double least_factor(self, int stripe) noexcept nogil
+    cdef bint may_owe(self) noexcept nogil
     cdef bint reweight_in_bulk(self, int stripe) noexcept nogil
     cdef void reweight_stripe(self, int stripe) noexcept nogil

@@ -1,20 +1,29 @@
 """The weight update: a factor per leaf and channel.
 
 Most rows of a class share one factor. The others are recorded, so that the root's histogram can
-be scaled and corrected instead of rebuilt.
+be scaled and corrected instead of rebuilt. With two classes, most rounds leave the shared factor
+owed, and touch only the other rows.
 """
 
 cimport cython
+from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs, log
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from .binning cimport address_of
+from .cpu cimport claim
 from .crew cimport Task
 from .partition cimport CURRENT, SCALED, STALE, Partition
 from .state cimport Rows, append, channels_of, first_run, members_of
 from .vectors cimport scale_four
+
+cdef enum:
+    AHEAD = 48  # rows between a claim and its use
+
+cdef double FAR_FROM_ONE = 0.1  # a lower factor is likely to take some row to the floor
+cdef double MOST_SUM_DRIFT = 128 * DBL_EPSILON
 
 
 cdef inline double scale_run(
@@ -39,6 +48,11 @@ cdef inline double scale_run(
     totals[0] = totals[1] = totals[2] = totals[3] = 0
     while i < count:
         size = min(count - i, 4)
+        if i + AHEAD + 4 <= count:
+            for j in range(4):
+                claim(values + members[i + AHEAD + j])
+            claim(changes + n + AHEAD)
+            claim(changed_rows + n + AHEAD)
         # Loading four rows before storing any keeps the stores from stalling the loads.
         if size == 4:
             for j in range(4):
@@ -158,6 +172,7 @@ cdef class Reweighter:
     def reweight(self, factors, double floor):
         """Multiply each value by factors[leaf, channel], and raise nonzero ones to ``floor``."""
         cdef Partition partition = self.partition
+        cdef int channel
         cdef Py_ssize_t largest = 0, n_leaves = self.list_runs(&largest)
         if factors.size != n_leaves * partition.rows.n_channels:
             raise ValueError("factors needs a row per leaf and a column per channel.")
@@ -167,10 +182,15 @@ cdef class Reweighter:
             self.n_seen = partition.n_given
             memset(self.least, 0, partition.rows.n_stripes * sizeof(double))
         self.choose_scale(largest)
+        self.is_lazy = self.may_owe()
         if partition.rows.n_channels == 2:
             partition.rows.wear += wear_of(self.factors, n_leaves)
         cdef double work = partition.data.n_rows * partition.rows.width
-        partition.crew.run(<Task>Reweighter.reweight_part, self, work)
+        partition.crew.run(<Task>Reweighter.reweight_part, <void *>self, work)
+        for channel in range(2):
+            partition.rows.owed[channel] = (
+                partition.rows.owed[channel] * self.scale[channel] if self.is_lazy else 1
+            )
         partition.root_state = SCALED if self.recording else STALE
 
     cdef int reweight_part(self, int part) except -1 nogil:
@@ -229,41 +249,70 @@ cdef class Reweighter:
                     self.scale[channel], lead = factor, -lead
                 run = run_at(self, run.next)
 
-    cdef bint reweight_in_bulk(self, int stripe) noexcept nogil:
-        """Give rows their factors over the scale, then scale the whole stripe in one pass.
+    cdef double least_factor(self, int stripe) noexcept nogil:
+        cdef const Rows *rows = &self.partition.rows
+        cdef const LeafRun *run = run_at(self, self.first_run[stripe])
+        cdef int channel = channels_of(rows, rows.stripe_start[stripe])[0]
+        cdef double least = self.scale[channel]
+        while run != NULL:
+            least = min(least, self.factors[<Py_ssize_t>run.leaf * rows.n_channels + channel])
+            run = run_at(self, run.next)
+        return least
 
-        Return False, with nothing changed, if a row could reach the floor.
+    cdef bint may_owe(self) noexcept nogil:
+        """Not if a row could reach the floor, or if the stripes' sums need adding up afresh."""
+        cdef const Rows *rows = &self.partition.rows
+        cdef double drift = self.sum_drift + 4 * DBL_EPSILON, growth = 1, least
+        cdef int stripe
+        self.sum_drift = 0
+        if rows.second_group < 0 or rows.width > 1 or rows.n_channels != 2:
+            return False
+        for stripe in range(rows.n_stripes):
+            least = self.least_factor(stripe)
+            if least < FAR_FROM_ONE or self.least[stripe] * least < 2 * self.floor:
+                return False
+            growth = max(growth, self.scale[rows.stripe_start[stripe] >= rows.second_group] / least)
+        if drift * growth > MOST_SUM_DRIFT:
+            return False
+        self.sum_drift = drift * growth
+        return True
+
+    cdef bint reweight_in_bulk(self, int stripe) noexcept nogil:
+        """Give rows their factors over the scale. Then owe that, or apply it in one pass.
+
+        Return False, with only what was owed applied, if a row could reach the floor.
         """
         cdef const Rows *rows = &self.partition.rows
         cdef const LeafRun *run = run_at(self, self.first_run[stripe])
         cdef Py_ssize_t start = rows.stripe_start[stripe], i
         cdef Py_ssize_t count = rows.stripe_start[stripe + 1] - start
         cdef int channel = channels_of(rows, start)[0]
-        cdef double scale = self.scale[channel], least = scale, factor
-        cdef int32_t n_changed = 0, n_before
-        while run != NULL:
-            least = min(least, self.factors[<Py_ssize_t>run.leaf * rows.n_channels + channel])
-            run = run_at(self, run.next)
-        if least < 0.1:  # too far from 1 to be worth a look
+        cdef double scale = self.scale[channel], least = self.least_factor(stripe)
+        cdef double owed = rows.owed[start >= rows.second_group], added = 0, ratio
+        cdef double *total = self.partition.stripe_sums + 2 * stripe
+        cdef int32_t n_changed = 0
+        if least < FAR_FROM_ONE:
             self.least[stripe] = 0
         elif self.least[stripe] * least < 2 * self.floor:
-            self.least[stripe] = least_of(rows.values + start, count, 2 * self.floor)
+            self.least[stripe] = owed * least_of(rows.values + start, count, 2 * self.floor / owed)
         self.least[stripe] *= least
         if self.least[stripe] < 2 * self.floor:
+            scale_all(rows.values + start, count if owed != 1 else 0, owed)
             return False
-        run = run_at(self, self.first_run[stripe])
         while run != NULL:
-            factor = self.factors[<Py_ssize_t>run.leaf * rows.n_channels + channel]
-            n_before = n_changed
-            if factor != scale:
-                scale_run(
-                    rows.values, run.members, run.count, factor / scale, 0, 1,
-                    self.recording, self.changed_rows + start, self.changes + start, &n_changed,
+            ratio = self.factors[<Py_ssize_t>run.leaf * rows.n_channels + channel] / scale
+            if ratio != 1:
+                added += (1 - 1 / ratio) * scale_run(
+                    rows.values, run.members, run.count, ratio, 0, 1, self.recording,
+                    self.changed_rows + start, self.changes + start, &n_changed,
                 )
-                for i in range(start + n_before, start + n_changed):
-                    self.changes[i] *= scale
             run = run_at(self, run.next)
-        self.partition.stripe_sums[2 * stripe] = scale_all(rows.values + start, count, scale)
+        for i in range(start, start + n_changed):
+            self.changes[i] *= owed * scale
+        if self.is_lazy:
+            total[0] = (total[0] + added * owed) * scale
+        else:
+            total[0] = scale_all(rows.values + start, count, owed * scale)
         self.n_changed[stripe] = n_changed
         return True
 

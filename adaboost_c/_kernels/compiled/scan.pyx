@@ -97,9 +97,12 @@ cdef inline void add_rows(
     cdef const uint16_t *group = all_rows.group
     cdef Py_ssize_t second = all_rows.second_group, width = all_rows.width, i, j, row
     cdef Py_ssize_t planes[4]
+    cdef double a = 0, b = 0
     cdef int k
     if second >= 0 and width == 1 and t.n_channels == 2:
-        sum_two_groups(values, 1, rows, count, <int32_t>second, sums, sums + 1)
+        sum_two_groups(values, 1, rows, count, <int32_t>second, &a, &b)
+        sums[0] += a * all_rows.owed[0]
+        sums[1] += b * all_rows.owed[1]
     elif second >= 0 and width == 2:
         for j in range(2):
             sum_two_groups(
@@ -155,15 +158,15 @@ cdef inline void lay_rows(
 ) noexcept nogil:
     """Make a candidate of the start, and of the end of every row."""
     cdef const Target *t = s.target
-    cdef double a, b, value, in_second
+    cdef double a, b, value, in_second, owed_a, owed_b
     cdef Py_ssize_t i
     if w.rows.second_group >= 0 and w.rows.width == 1 and t.n_planes == t.n_channels == 2:
-        a, b = sums[0], sums[1]
+        a, b, owed_a, owed_b = sums[0], sums[1], w.rows.owed[0], w.rows.owed[1]
         for i in range(count):
             s.left[i], s.left[s.pitch + i] = a, b
             value = w.rows.values[rows[i] & ROW]
             in_second = value * <int>((rows[i] & ROW) >= w.rows.second_group)
-            a, b = a + (value - in_second), b + in_second
+            a, b = a + (value - in_second) * owed_a, b + in_second * owed_b
         sums[0], sums[1] = a, b
     else:
         for i in range(count):

@@ -13,7 +13,7 @@ from .histogram cimport Histograms
 from .partition cimport Partition
 from .refine cimport Refiner
 from .sparse cimport SparseColumns
-from .state cimport LANES, Buffer, Data, Rows, has_inside, reserve
+from .state cimport LANES, Buffer, Data, Rows, extent_of, reserve
 from .sweep cimport sweep_block
 from .targets cimport Targets
 from .window cimport Window, fill_window, fits_window
@@ -21,6 +21,15 @@ from .window cimport Window, fill_window, fits_window
 cdef enum:
     NUMERIC = 1
     HAS_INSIDE = 2
+
+
+cdef inline bint has_inside(const Data *data, int feature) noexcept nogil:
+    """Whether an exact search may have to look inside one of its bins."""
+    cdef int code
+    for code in range(1, data.n_codes if data.exact and not data.n_categories[feature] else 0):
+        if extent_of(data, feature, code)[0] < extent_of(data, feature, code)[1]:
+            return True
+    return False
 
 
 @cython.final
@@ -89,7 +98,10 @@ cdef class Search:
         cdef Targets batch = self.batch
         if self.given == NULL:
             self.histograms.plan(batch.first, batch.last, batch.wanted, deeper)
-        batch.crew.run(<Task>Search.sweep_part, self, self.weigh_targets() * self.data.n_blocks)
+            if batch.first == 0:
+                self.histograms.share_update(batch.workers)
+        work = self.weigh_targets() * self.data.n_blocks
+        batch.crew.run(<Task>Search.sweep_part, <void *>self, work)
         if self.given == NULL:
             self.histograms.release(batch.first, batch.last)
         return 0

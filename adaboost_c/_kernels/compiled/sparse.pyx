@@ -205,7 +205,7 @@ cdef class SparseColumns:
         self.batch.marked = self.batch.wanted
         self.batch.mark_rows()
         return self.batch.crew.run(
-            <Task>SparseColumns.scan_part, self, 5.0 * data.indptr[data.n_features]
+            <Task>SparseColumns.scan_part, <void *>self, 5.0 * data.indptr[data.n_features]
         )
 
     cdef int scan_part(self, int part) except -1 nogil:

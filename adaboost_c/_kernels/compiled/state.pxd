@@ -44,6 +44,7 @@ cdef struct Data:
 
 cdef struct Rows:
     double *values
+    double *owed
     int width, n_channels, n_stripes
     const int32_t *channel_of
     # Unless NULL: each value's least channel, and per group the one value that may add to another.
@@ -159,15 +160,6 @@ cdef inline const double *extent_of(const Data *data, int feature, int code) noe
     return data.extents + 2 * (<Py_ssize_t>feature * data.n_codes + code)
 
 
-cdef inline bint has_inside(const Data *data, int feature) noexcept nogil:
-    """Whether an exact search may have to look inside one of its bins."""
-    cdef int code
-    for code in range(1, data.n_codes if data.exact and not data.n_categories[feature] else 0):
-        if extent_of(data, feature, code)[0] < extent_of(data, feature, code)[1]:
-            return True
-    return False
-
-
 cdef inline double cut_of(const Data *data, int feature, int code) noexcept nogil:
     return data.cuts[<Py_ssize_t>feature * data.n_codes + code]
 
@@ -182,6 +174,11 @@ cdef inline int32_t *members_of(const Rows *rows, Py_ssize_t node) noexcept nogi
 
 cdef inline bint is_short(const Rows *rows, Py_ssize_t node) noexcept nogil:
     return rows.nodes[node].n_rows < SHORT_RUN * rows.n_stripes
+
+
+cdef inline bint is_owed(const Rows *rows) noexcept nogil:
+    """Whether two channels' values are yet to be multiplied by rows.owed."""
+    return rows.owed[0] != 1 or rows.owed[1] != 1
 
 
 cdef inline Py_ssize_t count_below(

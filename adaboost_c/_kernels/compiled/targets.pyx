@@ -82,7 +82,7 @@ cdef class Targets:
             self.target_of.first = MOST_TARGETS
         for target in range(self.last - self.first):
             work += self.marked[target] * self.rows.nodes[self.first + target].n_rows
-        return self.crew.run(<Task>Targets.mark_part, self, work)
+        return self.crew.run(<Task>Targets.mark_part, <void *>self, work)
 
     cdef int mark_part(self, int part) except -1 nogil:
         """Parts take ranges of rows, as the targets' rows share their cache lines."""

@@ -16,6 +16,7 @@ from .state cimport (
     aligned,
     block_codes,
     channels_of,
+    is_owed,
     lane_start,
     members_of,
     reserve,
@@ -118,6 +119,8 @@ cdef int fill_window(
             channel = channels_of(rows, members[i])[j]
             planes[i] = window.planes + t.plane[channel] * cells
             values[i] = rows.values[members[i] * width + j]
+        for i in range(count if is_owed(rows) else 0):
+            values[i] *= rows.owed[members[i] >= rows.second_group]
         if j == 0 and t.n_planes > t.n_channels:
             add_words(words, planes, values, count, window.planes + t.n_channels * cells)
         else:
