@@ -69,12 +69,34 @@ def build_columns(
         bins.cuts[assumed, 1:],
     )
     columns = Columns(matrix, source, n_categories, bins, codes, extents, order)
-    bin_rows, step = _kernels.binning.bin_rows, max(4096, CHUNK_CELLS // len(n_categories))
-    workers = team if codes.size >= 2**17 else Team(1)
-    for start in range(0, len(source), step):
-        stop = min(start + step, len(source))
-        workers.run(partial(bin_rows, columns, start, stop, parts=workers.size))
+    _fill_codes(columns, team if codes.size >= 2**17 else Team(1))
     return columns
+
+
+def _fill_codes(columns: Columns, team: Team) -> None:
+    """Threads take blocks of features if those are many. Else they take rows."""
+    (n_blocks, n_rows, _), bin_rows = columns.codes.shape, _kernels.binning.bin_rows
+    n_shares = 1 if n_blocks >= 8 * team.size else team.size
+    shares = [
+        columns,
+        *(replace(columns, extents=columns.extents.copy()) for _ in range(1, n_shares)),
+    ]
+
+    def fill(start: int, stop: int, part: int) -> None:
+        if n_shares == 1:
+            bin_rows(columns, start, stop, part, team.size)
+        else:
+            first, last = (start + (stop - start) * end // n_shares for end in (part, part + 1))
+            bin_rows(shares[part], first, last, 0, 1)
+
+    step = max(4096, CHUNK_CELLS // (n_blocks * LANES)) * n_shares
+    for start in range(0, n_rows, step):
+        team.run(partial(fill, start, min(start + step, n_rows)))
+    for share in shares[1:]:
+        for end, widest in enumerate((np.minimum, np.maximum)):
+            widest(
+                columns.extents[..., end], share.extents[..., end], out=columns.extents[..., end]
+            )
 
 
 def dense_if_quicker(matrix: SparseMatrix) -> Matrix:

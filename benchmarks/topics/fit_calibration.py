@@ -6,10 +6,10 @@ from ..harness import Row, benchmark
 
 
 def cost(task, rounds, depth, limit, detail=""):
-    default, bare = (
-        fits.time_fit("ours", learners.ours(task, rounds, depth, calibration=choice), task).seconds
-        for choice in ("auto", "none")
-    )
+    """The two take turns, as the machine's speed drifts by more than the smaller limit."""
+    pair = [learners.ours(task, rounds, depth, calibration=choice) for choice in ("auto", "none")]
+    turns = [[fits.time_fit("ours", one, task, 0.3).seconds for one in pair] for _ in range(4)]
+    default, bare = map(min, zip(*turns, strict=True))
     return Row('our calibration="none"', default, bare, limit=limit, detail=detail)
 
 

@@ -20,13 +20,6 @@
 #define ADA_PREFETCH(address) ((void)(address))
 #endif
 
-/* Take a line from other cores before writing to it. x86-64 CPUs that can't, ignore it. */
-#if ADA_X86 && (defined(__GNUC__) || defined(__clang__))
-#define ADA_CLAIM(address) __asm__("prefetchw (%0)" : : "r"(address))
-#else
-#define ADA_CLAIM(address) ADA_PREFETCH(address)
-#endif
-
 #if ADA_X86 && (defined(__GNUC__) || defined(__clang__))
 #define ADA_AVX2 __attribute__((target("avx2")))
 #define ADA_FLATTEN __attribute__((flatten))

@@ -34,7 +34,6 @@ cdef class Partition:
     cdef Buffer first_members, sums, pieces, patterns, piece_sums
 
     cdef int bind(self) except -1
-    cdef bint has_stripe(self, int part, int stripe) noexcept nogil
     cdef bint has_piece(self, int part, const Piece *piece) noexcept nogil
     cdef int cut_pieces(self, int first, int last) except -1
     cdef int sum_part(self, int part) except -1 nogil

@@ -176,10 +176,6 @@ cdef class Partition:
             self.bound_nodes = nodes
         return 0
 
-    cdef bint has_stripe(self, int part, int stripe) noexcept nogil:
-        cdef const int32_t *start = self.rows.stripe_start + stripe
-        return is_mine(start[0], start[1] - start[0], self.data.n_rows, part, self.crew.parts)
-
     cdef bint has_piece(self, int part, const Piece *piece) noexcept nogil:
         cdef double size = piece.count / 8.0
         return is_mine(piece.first_pattern, size, self.n_patterns, part, self.crew.parts)
@@ -224,10 +220,8 @@ cdef class Partition:
     cdef int sum_part(self, int part) except -1 nogil:
         cdef const Rows *rows = &self.rows
         cdef Py_ssize_t count = rows.nodes.n_rows, start = 0, stop = 0
-        cdef int stripe
-        for stripe in range(rows.n_stripes):
-            if not self.has_stripe(part, stripe):
-                continue
+        cdef int stripe = part
+        while stripe < rows.n_stripes:
             if count:
                 start = count_below(rows.members, count, rows.stripe_start[stripe])
                 stop = count_below(rows.members, count, rows.stripe_start[stripe + 1])
@@ -235,6 +229,7 @@ cdef class Partition:
                 rows, self.prior, rows.members + start, stop - start,
                 self.stripe_sums + stripe * (rows.width + 1),
             )
+            stripe += self.crew.parts
         return 0
 
     def branch(self, int first, int last):

@@ -13,14 +13,10 @@ from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from .binning cimport address_of
-from .cpu cimport claim
 from .crew cimport Task
 from .partition cimport CURRENT, SCALED, STALE, Partition
 from .state cimport Rows, append, channels_of, first_run, members_of
 from .vectors cimport scale_four
-
-cdef enum:
-    AHEAD = 48  # rows between a claim and its use
 
 cdef double FAR_FROM_ONE = 0.1  # a lower factor is likely to take some row to the floor
 cdef double MOST_SUM_DRIFT = 128 * DBL_EPSILON
@@ -48,11 +44,6 @@ cdef inline double scale_run(
     totals[0] = totals[1] = totals[2] = totals[3] = 0
     while i < count:
         size = min(count - i, 4)
-        if i + AHEAD + 4 <= count:
-            for j in range(4):
-                claim(values + members[i + AHEAD + j])
-            claim(changes + n + AHEAD)
-            claim(changed_rows + n + AHEAD)
         # Loading four rows before storing any keeps the stores from stalling the loads.
         if size == 4:
             for j in range(4):
@@ -194,15 +185,15 @@ cdef class Reweighter:
         partition.root_state = SCALED if self.recording else STALE
 
     cdef int reweight_part(self, int part) except -1 nogil:
+        """Parts take turns at stripes, as most of the changes may be in one class."""
         cdef const Rows *rows = &self.partition.rows
-        cdef int stripe
-        for stripe in range(rows.n_stripes):
-            if self.partition.has_stripe(part, stripe):
-                self.reweight_stripe(stripe)
-                self.change_sizes[stripe] = size_of(
-                    self.changes + rows.stripe_start[stripe],
-                    self.n_changed[stripe] * (rows.width == 1),
-                )
+        cdef int stripe = part
+        while stripe < rows.n_stripes:
+            self.reweight_stripe(stripe)
+            self.change_sizes[stripe] = size_of(
+                self.changes + rows.stripe_start[stripe], self.n_changed[stripe] * (rows.width == 1)
+            )
+            stripe += self.partition.crew.parts
         return 0
 
     cdef Py_ssize_t list_runs(self, Py_ssize_t *largest) except -1:
