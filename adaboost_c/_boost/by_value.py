@@ -1,6 +1,7 @@
 """Choosing rows by their values, so that neither their order nor their repeats matter."""
 
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ FOLDS = 5
 FEWEST_HELD = 8
 #: A sample needs this many different rows, or all the rows serve.
 FEWEST_SAMPLED = 1000
+#: It must also have its due share of the weight, to within this much.
+SLACK = 0.15
 
 
 def _mark(part: Part, one_in: int, enough: int) -> NDArray[np.uint64]:
@@ -45,9 +48,20 @@ def split_by_value(rows: Rows) -> tuple[Rows, Rows] | None:
     return rows.derive(_one_side, False), rows.derive(_one_side, True)
 
 
-def sample_by_value(rows: Rows, one_in: int) -> Rows:
-    """About one in so many rows; or more, if those would be too few."""
+def _weights_by_class(part: Part, n_classes: int) -> NDArray[Any]:
+    labels = part.target if part.target.ndim == 1 else np.zeros(len(part.target), np.intp)
+    return np.bincount(labels, part.weight, n_classes)
+
+
+def sample_by_value(rows: Rows, one_in: int, n_classes: int) -> Rows:
+    """About one in so many rows; or more, if those would be too few or unlike the rest."""
     one_in = min(one_in, int(rows.size()[2] / (1.1 * FEWEST_SAMPLED)))
-    if one_in > 1 and _marks_enough(rows, one_in, FEWEST_SAMPLED):
-        return rows.derive(_one_side, True)
-    return rows
+    if one_in < 2 or not _marks_enough(rows, one_in, FEWEST_SAMPLED):
+        return rows
+    sample = rows.derive(_one_side, True)
+    whole, drawn = (some.total(_weights_by_class, n_classes) for some in (rows, sample))
+    # A much repeated row is all in or all out, and a rare class is easily missed.
+    for classes in (slice(None), np.arange(n_classes) != whole.argmax()):
+        if abs(one_in * drawn[classes].sum() - whole[classes].sum()) > SLACK * whole[classes].sum():
+            return rows
+    return sample

@@ -16,7 +16,7 @@ from .._model.model import Model
 from .._tree.grower import Grower
 from .._tree.part import Part
 from .._tree.rows import Rows
-from .._tree.tree import Tree, TreeSettings
+from .._tree.tree import Tree, TreeSettings, thinned
 from .rounds import Round, build_forest
 from .rules import Rule
 
@@ -89,8 +89,8 @@ class TreeLearner(Learner):
     def fit(self, seed: int, sampled: bool) -> tuple[Any, NDArray[Any]]:
         rows = self.rows
         self._grower.grow(seed, sampled)
-        tree = self._keep_tree()
-        outputs = self.rule.outputs(tree.stats)
+        stats = rows.leaf_stats()
+        tree, outputs = self._keep_tree(stats), self.rule.outputs(stats)
         if sampled:
             self._settle()
             rows.apply(tree)
@@ -120,7 +120,7 @@ class TreeLearner(Learner):
     def count_leaves(self, rounds: Sequence[Round]) -> float:
         return sum(len(step.outputs) for step in rounds)
 
-    def _keep_tree(self) -> Tree:
+    def _keep_tree(self, stats: NDArray[np.float64]) -> Tree:
         table = self.rows.table
         count = table.count
         if self._n_used + count > len(self._sheet):
@@ -132,7 +132,7 @@ class TreeLearner(Learner):
         words, bits = self._sheet[self._n_used : self._n_used + count], table.bits[:count]
         words[...] = table.words[:count]
         self._n_used += count
-        return Tree(words, self.rows.leaf_stats(), bits.copy() if bits.size else bits)
+        return Tree(words, thinned(stats), bits.copy() if bits.size else bits)
 
     def _settle(self) -> None:
         """Done for many trees at once, as it takes longer than growing a small one."""

@@ -10,6 +10,9 @@ from .._kernels.buffers import NODE
 from .._model.forest import Forest
 from .rules import Rule
 
+#: Nodes that are joined at once: few enough to stay in cache.
+JOINED_NODES = 2**13
+
 
 class Round(NamedTuple):
     #: A ``Tree``, or a fitted foreign learner.
@@ -22,16 +25,26 @@ class Round(NamedTuple):
     variances: Any = None
 
 
-def join_nodes(rounds: Sequence[Round]) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """All trees' nodes, and the round that each belongs to."""
+def join_nodes(rounds: Sequence[Round], *fields: str) -> tuple[dict[str, Any], NDArray[np.intp]]:
+    """These fields of all trees' nodes, and where each tree starts."""
     arrays = [step.member.words for step in rounds]
-    tree_of = np.repeat(np.arange(len(rounds)), list(map(len, arrays)))
-    return np.concatenate(arrays).view(NODE)[:, 0], tree_of
+    starts = np.cumsum([0, *map(len, arrays)])
+    joined = {field: np.empty(starts[-1], NODE[field]) for field in fields}
+    step = max(1, JOINED_NODES * len(arrays) // starts[-1])
+    for first in range(0, len(arrays), step):
+        nodes = np.concatenate(arrays[first : first + step]).view(NODE)[:, 0]
+        for field in fields:
+            joined[field][starts[first] : starts[first] + len(nodes)] = nodes[field]
+    return joined, starts
+
+
+def _round_of_nodes(starts: NDArray[np.intp]) -> NDArray[np.int32]:
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), starts[1:] - starts[:-1])
 
 
 def build_forest(rounds: Sequence[Round], rule: Rule, n_categories: NDArray[np.int32]) -> Forest:
-    nodes, tree_of = join_nodes(rounds)
-    tree_start = np.searchsorted(tree_of, np.arange(len(rounds) + 1)).astype(np.int32)
+    nodes, starts = join_nodes(rounds, "feature", "left", "missing_left", "threshold", "cover")
+    tree_start, tree_of = starts.astype(np.int32), _round_of_nodes(starts)
     alphas = np.array([step.alpha for step in rounds])
     is_leaf = nodes["left"] == 0
     feature = np.where(is_leaf, -1, nodes["feature"])
@@ -45,11 +58,13 @@ def build_forest(rounds: Sequence[Round], rule: Rule, n_categories: NDArray[np.i
     child = nodes["left"] + tree_start[tree_of]
     child[is_leaf] = value_rows
 
-    n_words = np.where(is_leaf, 0, (n_categories[feature] + 31) // 32)
     bits: Any = np.empty(0, np.uint32)
-    if n_words.any():
+    category_start = np.full(len(feature), -1, np.int32)
+    if n_categories.any():
+        n_words = np.where(is_leaf, 0, (n_categories[feature] + 31) // 32)
         bits = np.concatenate([step.member.bits for step in rounds])
         bits = bits[np.arange(bits.shape[1]) < n_words[:, None]]
+        np.copyto(category_start, n_words.cumsum() - n_words, where=n_words > 0)
     return Forest(
         tree_start=tree_start,
         tree_weight=alphas,
@@ -57,7 +72,7 @@ def build_forest(rounds: Sequence[Round], rule: Rule, n_categories: NDArray[np.i
         child=child,
         threshold=np.where(is_leaf, 0, nodes["threshold"]),
         missing_left=((nodes["missing_left"] != 0) & ~is_leaf).view(np.uint8),
-        category_start=np.where(n_words, n_words.cumsum() - n_words, -1).astype(np.int32),
+        category_start=category_start,
         category_bits=bits,
         cover=nodes["cover"],
         values=rule.scores(outputs, alphas[leaf_tree, None]),
@@ -66,10 +81,10 @@ def build_forest(rounds: Sequence[Round], rule: Rule, n_categories: NDArray[np.i
 
 def tree_importances(rounds: Sequence[Round], n_features: int) -> NDArray[np.float64]:
     """Each feature's share of each tree's gain, averaged by alpha."""
-    nodes, tree_of = join_nodes(rounds)
-    is_split = nodes["left"] > 0
-    nodes, tree_of = nodes[is_split], tree_of[is_split]
+    nodes, starts = join_nodes(rounds, "feature", "left", "gain")
+    splits = np.flatnonzero(nodes["left"])
+    gain, tree_of = nodes["gain"][splits], _round_of_nodes(starts)[splits]
     alphas = np.array([step.alpha for step in rounds])
-    gains = np.bincount(tree_of, nodes["gain"], len(rounds))
-    shares = nodes["gain"] / np.where(gains > 0, gains, 1)[tree_of] * alphas[tree_of]
-    return np.bincount(nodes["feature"], shares, n_features) / alphas.sum()
+    gains = np.bincount(tree_of, gain, len(rounds))
+    shares = gain / np.where(gains > 0, gains, 1)[tree_of] * alphas[tree_of]
+    return np.bincount(nodes["feature"][splits], shares, n_features) / alphas.sum()

@@ -212,7 +212,8 @@ class Trainer:
         excess = (10 + 7 * rule.n_outputs) / (8 + self.data.schema.n_features + n_rounds)
         if excess < 1:
             return training
-        return training._replace(rows=sample_by_value(training.rows, round(5 * excess)))
+        sample = sample_by_value(training.rows, round(5 * excess), rule.n_classes)
+        return training._replace(rows=sample)
 
     def _twin_scale(self, rows: Rows, n_rounds: int) -> float | None:
         """The best scale, times the total alpha, of a twin on the rows that it didn't see."""

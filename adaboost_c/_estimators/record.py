@@ -33,9 +33,9 @@ def write_fit(fit: Fit) -> dict[str, Any]:
         members = [step.member for step in rounds]
         labels = {"classes": ensemble.classes_, "labels": ensemble.labels}
         return {"record": pack(header, arrays), "members": members, **labels}
-    nodes, _ = join_nodes(rounds)
+    nodes, starts = join_nodes(rounds, *NODE_FIELDS)
     arrays |= {f"nodes.{field}": nodes[field] for field in NODE_FIELDS}
-    arrays["n_nodes"] = np.array([len(step.member.words) for step in rounds], np.int64)
+    arrays["n_nodes"] = np.diff(starts).astype(np.int64)
     # Deep leaves have few of many classes, so only the nonzero statistics are written.
     stats = np.concatenate([step.member.stats for step in rounds])
     header["n_channels"], filled = stats.shape[1], stats != 0

@@ -65,8 +65,9 @@ def _preorder(left: list[int]) -> tuple[NDArray[np.intp], int]:
 
 def _node_stats(step: Round) -> NDArray[np.float64]:
     left = step.member.nodes["left"]
-    stats = np.zeros((len(left), step.member.stats.shape[1]))
-    stats[left == 0] = step.member.stats
+    leaves = step.member.stats
+    stats = np.zeros((len(left), leaves.shape[1]))
+    stats[left == 0] = leaves
     for node in np.flatnonzero(left)[::-1]:
         stats[node] = stats[left[node]] + stats[left[node] + 1]
     return stats

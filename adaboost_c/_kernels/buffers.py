@@ -142,7 +142,7 @@ class RowLayout:
     by stripe, so the number of threads can't change one.
     """
 
-    #: (groups, width)
+    #: (groups, width). Where the width is 1, a group is its own channel.
     channel_of: NDArray[np.int32]
     n_channels: int
     group: NDArray[np.uint16]

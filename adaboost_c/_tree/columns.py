@@ -15,7 +15,7 @@ from .._threads import Team
 #: Cells binned between two chances for Ctrl-C.
 CHUNK_CELLS = 2**24
 #: A sparse matrix with at most this many cells to a stored value, and in all, is made dense.
-DENSE_CELLS_A_VALUE, MOST_DENSE_CELLS = 16, 2**26
+DENSE_CELLS_A_VALUE, MOST_DENSE_CELLS = 16, 2**24
 
 
 def plan_bins(

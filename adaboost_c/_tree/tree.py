@@ -22,13 +22,36 @@ class TreeSettings:
     max_bins: int | None = None
 
 
+class Thin(NamedTuple):
+    """A table that is mostly zeros."""
+
+    shape: tuple[int, ...]
+    places: NDArray[np.intp]
+    values: NDArray[np.float64]
+
+
+def thinned(stats: NDArray[np.float64]) -> NDArray[np.float64] | Thin:
+    """Deep leaves have few of many classes, whose zeros would be most of a fit's memory."""
+    if stats.size < 2**12 or 4 * len(places := np.flatnonzero(stats != 0)) > stats.size:
+        return stats
+    return Thin(stats.shape, places, stats.take(places))
+
+
 class Tree(NamedTuple):
     """Copies of the used part of a ``NodeTable``."""
 
     words: NDArray[np.int64]
-    #: Of the leaves only.
-    stats: NDArray[np.float64]
+    leaves: NDArray[np.float64] | Thin
     bits: NDArray[np.uint32]
+
+    @property
+    def stats(self) -> NDArray[np.float64]:
+        """Of the leaves only."""
+        if not isinstance(self.leaves, Thin):
+            return self.leaves
+        stats = np.zeros(self.leaves.shape)
+        stats.put(self.leaves.places, self.leaves.values)
+        return stats
 
     @property
     def nodes(self) -> NDArray[Any]:

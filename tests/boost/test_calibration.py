@@ -113,3 +113,11 @@ def test_a_short_fit_of_many_classes_takes_its_scale_from_a_sample(backend):
     # The sample is chosen by the rows' values, not by their places.
     backwards = AdaBoostClassifier(n_estimators=4).fit(X[::-1], y[::-1])
     np.testing.assert_allclose(backwards.predict_proba(X), model.predict_proba(X), rtol=1e-9)
+
+
+@pytest.mark.parametrize("value", range(4))
+def test_a_much_repeated_row_does_not_skew_that_sample(compiled, value):
+    X, y = blobs(30_000, 4, 8, noise=0.7)
+    X[:15_000] = value
+    model = AdaBoostClassifier(n_estimators=4).fit(X, y)
+    assert log_loss(model.predict_proba(X), y) < 1.0001 * least_log_loss(model, X, y)

@@ -1,17 +1,17 @@
 """Drawing rows by weight: which row each of some sorted numbers hits."""
 
-from .binning cimport address_of
+from .arrays cimport bytes_of
 
 
 def count_hits(weights, double start, double scale, draws, counts):
     """Count the draws in each row's bucket, which ends at (start + the weights so far) * scale.
 
-    ``draws`` is sorted, and ends with four infinities. All arrays are contiguous.
+    ``draws`` is sorted, and ends with four infinities.
     """
-    cdef const double *weight = <const double *>address_of(weights)
-    cdef const double *draw = <const double *>address_of(draws)
-    cdef double *count = <double *>address_of(counts)
     cdef Py_ssize_t n_rows = len(weights), row, hits, more
+    cdef const double *weight = <const double *>bytes_of(weights, 8 * n_rows, False)
+    cdef const double *draw = <const double *>bytes_of(draws, 8 * len(draws), False)
+    cdef double *count = <double *>bytes_of(counts, 8 * n_rows, True)
     cdef double so_far = 0, end
     with nogil:
         while draw[0] <= start * scale:

@@ -24,6 +24,7 @@ cdef class Histograms:
     cdef Reweighter reweighter
     cdef int n_planes, criterion, n_planned, first
     cdef bint counts_rows
+    cdef Py_ssize_t most_unplanned  # the rows of a node that is never filled, as windows serve it
     cdef Worker *workers  # for their scratch
     cdef Py_ssize_t trees, most_cells, size, spare_budget
     cdef Buffer plan_buffer, block_start, root_drift, owned, unused, plane_lists, units

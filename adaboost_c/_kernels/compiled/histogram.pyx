@@ -107,6 +107,7 @@ cdef class Histograms:
             start[block] = self.size
             self.size += <Py_ssize_t>data.block_bins[block] * LANES * self.n_planes
             self.most_cells = max(self.most_cells, data.block_bins[block] * LANES)
+        self.most_unplanned = -1
         self.spare_budget = max(CACHE_DOUBLES, data.n_rows * data.n_blocks) if self.size else -1
         # Per channel: the bound on the root's error, then the root's last statistics.
         reserve(&self.root_drift, 2 * partition.rows.n_channels * sizeof(double))
@@ -210,7 +211,12 @@ cdef class Histograms:
         cdef Py_ssize_t n_rows
         cdef double lost
         cdef Plan *plan
+        if rows.nodes[large].n_rows <= self.most_unplanned:
+            for node in (small, large):
+                self.plan_of(node).method, self.plan_of(node).needed = BUILD, False
+            return 0
         for node in (small, large):
+            list_planes(self, node)
             plan = self.plan_of(node)
             plan.method = SKIP if not wanted[node - left] else READY if plan.kept else BUILD
             if plan.method == BUILD:
@@ -259,8 +265,8 @@ cdef class Histograms:
         self.n_planned, self.first = max(self.n_planned, last), first
         reserve(&self.plane_lists, sizeof(int) * (last - first) * (self.n_planes + 1))
         reserve(&self.units, sizeof(double) * (last - first) * self.n_planes)
-        for node in range(first, last):
-            list_planes(self, node)
+        if first == 0:
+            list_planes(self, 0)
         if first == 0 and not wanted[0]:
             self.plan_of(0).method, self.plan_of(0).needed = SKIP, False
         elif first == 0:

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
@@ -13,9 +13,11 @@ from .state cimport (
     Node,
     Rows,
     append,
+    bits_of,
     channels_of,
     count_below,
     first_run,
+    from_bits,
     is_owed,
     is_short,
     members_of,
@@ -101,9 +103,14 @@ cdef void sum_short(const Rows *rows, const double *prior, Py_ssize_t node) noex
     cdef const int32_t *channels
     cdef double *stats = rows.stats + node * rows.n_channels
     cdef Py_ssize_t count = rows.nodes[node].n_rows, width = rows.width, i, j
+    cdef int group = 0, previous
+    cdef double total = 0
     if width == 1:
+        # A group's rows are together, so its sum need not wait for its last store.
         for i in range(count):
-            stats[rows.channel_of[rows.group[members[i]]]] += rows.values[members[i]]
+            previous, group = group, rows.group[members[i]]
+            total = from_bits(bits_of(total) & (0 - <uint64_t>(group == previous)))
+            stats[group] = total = total + rows.values[members[i]]
         for j in range(2 if is_owed(rows) else 0):
             stats[j] *= rows.owed[j]
     else:

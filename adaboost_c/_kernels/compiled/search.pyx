@@ -58,6 +58,9 @@ cdef class Search:
                 kinds[self.data.feature_lane[feature] // LANES] |= (
                     NUMERIC | HAS_INSIDE * has_inside(self.data, feature)
                 )
+        if all([kinds[block] & NUMERIC for block in range(self.data.n_blocks)]):
+            # Nodes with so few rows fit a window, and have no histogram worth keeping.
+            histograms.most_unplanned = min(64, histograms.most_cells // 3 // self.rows.width)
 
     def __dealloc__(self):
         free(self.block_kinds.data)

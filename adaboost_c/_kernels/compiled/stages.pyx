@@ -7,7 +7,7 @@ costs a third of what a running median's heaps do.
 from libc.stdint cimport int32_t
 from libc.stdlib cimport free, malloc
 
-from .binning cimport address_of
+from .arrays cimport bytes_of
 
 cdef struct Link:
     double value, weight
@@ -42,17 +42,17 @@ def add_squared_errors(ranks, values, rounds, alphas, targets, weights, sums):
     """Add to ``sums`` the rows' weighted squared errors after each round.
 
     A row of ``ranks`` names its votes in rising order, as places in ``values`` and ``rounds``.
-    Sums of ``alphas`` must be exact. All arrays are contiguous.
+    Sums of ``alphas`` must be exact.
     """
-    cdef const int32_t *rank = <const int32_t *>address_of(ranks)
-    cdef const int32_t *round_of = <const int32_t *>address_of(rounds)
-    cdef const double *value = <const double *>address_of(values)
-    cdef const double *alpha = <const double *>address_of(alphas)
-    cdef const double *target = <const double *>address_of(targets)
-    cdef const double *weight = <const double *>address_of(weights)
-    cdef double *out = <double *>address_of(sums)
-    cdef Py_ssize_t n_rows = len(ranks), row
+    cdef Py_ssize_t n_rows = len(ranks), n_votes = len(values), row
     cdef int32_t n_rounds = len(alphas), k
+    cdef const int32_t *rank = <const int32_t *>bytes_of(ranks, 4 * n_rows * n_rounds, False)
+    cdef const int32_t *round_of = <const int32_t *>bytes_of(rounds, 4 * n_votes, False)
+    cdef const double *value = <const double *>bytes_of(values, 8 * n_votes, False)
+    cdef const double *alpha = <const double *>bytes_of(alphas, 8 * len(alphas), False)
+    cdef const double *target = <const double *>bytes_of(targets, 8 * n_rows, False)
+    cdef const double *weight = <const double *>bytes_of(weights, 8 * n_rows, False)
+    cdef double *out = <double *>bytes_of(sums, 8 * len(alphas), True)
     cdef double total = alphas.sum()
     cdef Link *votes = <Link *>malloc((n_rounds + 2) * (sizeof(Link) + sizeof(int32_t)))
     if votes == NULL:

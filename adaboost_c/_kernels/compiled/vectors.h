@@ -30,13 +30,15 @@
 static inline void ada_add_two(double *to, const double *more) { ADA_ADD(double, 2, to, to, more); }
 
 /* Add the same four values to each of some places, `offset` doubles on. */
-static inline void ada_spread_four(double *const *places, int count, size_t offset, const double *values) {
+static inline void ada_spread_four(double *const *places, int count, size_t offset,
+                                   const double *values) {
 #if defined(__GNUC__) || defined(__clang__)
     typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
     const four held = *(const four *)values;
     for (int i = 0; i < count; i++) *(four *)(places[i] + offset) += held;
 #else
-    for (int i = 0; i < count; i++) ADA_ADD(double, 4, places[i] + offset, places[i] + offset, values);
+    for (int i = 0; i < count; i++)
+        ADA_ADD(double, 4, places[i] + offset, places[i] + offset, values);
 #endif
 }
 
@@ -62,13 +64,15 @@ static inline void ada_offset_four(int32_t *to, const int32_t *from, int32_t off
 
 /* Of eight rows of eight codes, take one lane's codes less `less`, as bytes. Bit j says that row
    j's is `high` or more, and bit 8 + j that it is `low` or more. */
-static inline unsigned ada_compare_eight(const uint8_t *rows, int lane, int less, int low, int high) {
+static inline unsigned ada_compare_eight(const uint8_t *rows, int lane, int less, int low,
+                                         int high) {
 #if ADA_X86
     __m128i pairs[4], shift = _mm_cvtsi32_si128(8 * lane), codes;
     for (int j = 0; j < 4; j++)
         pairs[j] = _mm_and_si128(_mm_srl_epi64(_mm_loadu_si128((const __m128i *)rows + j), shift),
                                  _mm_set1_epi64x(0xFF));
-    codes = _mm_packs_epi32(_mm_packs_epi32(pairs[0], pairs[1]), _mm_packs_epi32(pairs[2], pairs[3]));
+    codes = _mm_packs_epi32(_mm_packs_epi32(pairs[0], pairs[1]),
+                            _mm_packs_epi32(pairs[2], pairs[3]));
     codes = _mm_sub_epi8(codes, _mm_set1_epi16((short)less));
     return (unsigned)_mm_movemask_epi8(
         _mm_packs_epi16(_mm_cmpgt_epi16(codes, _mm_set1_epi16((short)(high - 1))),
@@ -93,8 +97,9 @@ static inline void ada_sum_two_groups(const double *values, size_t width, const 
 #if ADA_X86
     __m128d firsts = _mm_setzero_pd(), others = firsts;
     for (; i + 2 <= count; i += 2) {
-        __m128i two = _mm_and_si128(_mm_loadl_epi64((const __m128i *)(rows + i)), _mm_set1_epi32(INT32_MAX));
-        __m128d is_first = _mm_castsi128_pd(_mm_cmpgt_epi32(_mm_set1_epi32(second), _mm_unpacklo_epi32(two, two)));
+        __m128i two = _mm_loadl_epi64((const __m128i *)(rows + i));
+        two = _mm_and_si128(_mm_unpacklo_epi32(two, two), _mm_set1_epi32(INT32_MAX));
+        __m128d is_first = _mm_castsi128_pd(_mm_cmpgt_epi32(_mm_set1_epi32(second), two));
         __m128d pair = _mm_loadh_pd(_mm_load_sd(values + (rows[i] & INT32_MAX) * width),
                                     values + (rows[i + 1] & INT32_MAX) * width);
         firsts = _mm_add_pd(firsts, _mm_and_pd(is_first, pair));
@@ -119,7 +124,8 @@ static inline ptrdiff_t ada_first_reaching(const double *values, ptrdiff_t start
     for (; start + 8 <= count; start += 8) {
         __m128 pairs[4];
         for (int j = 0; j < 4; j++)
-            pairs[j] = _mm_castpd_ps(_mm_cmple_pd(_mm_set1_pd(floor), _mm_loadu_pd(values + start + 2 * j)));
+            pairs[j] = _mm_castpd_ps(
+                _mm_cmple_pd(_mm_set1_pd(floor), _mm_loadu_pd(values + start + 2 * j)));
         int found = _mm_movemask_ps(_mm_shuffle_ps(pairs[0], pairs[1], 0x88)) |
                     _mm_movemask_ps(_mm_shuffle_ps(pairs[2], pairs[3], 0x88)) << 4;
         /* A de Bruijn sequence numbers the lowest bit. */
@@ -131,7 +137,8 @@ static inline ptrdiff_t ada_first_reaching(const double *values, ptrdiff_t start
 }
 
 /* Lane by lane, the least and the greatest code of some rows. */
-static inline void ada_code_range(const uint64_t *rows, size_t count, uint8_t *least, uint8_t *most) {
+static inline void ada_code_range(const uint64_t *rows, size_t count, uint8_t *least,
+                                  uint8_t *most) {
 #if ADA_X86
     __m128i low = _mm_set1_epi8(-1), high = _mm_setzero_si128();
     for (size_t i = 0; i < count; i++) {
@@ -151,7 +158,8 @@ static inline void ada_code_range(const uint64_t *rows, size_t count, uint8_t *l
 }
 
 /* For four rows, lane by lane: 1 and the number of rows with a lower code; but code 0 stays 0. */
-static inline void ada_rank_four(const uint64_t *rows, size_t count, const uint64_t *four, uint64_t *out) {
+static inline void ada_rank_four(const uint64_t *rows, size_t count, const uint64_t *four,
+                                 uint64_t *out) {
 #if defined(__GNUC__) || defined(__clang__)
     typedef uint8_t bytes __attribute__((vector_size(16)));
     typedef uint64_t words __attribute__((vector_size(16)));

@@ -9,6 +9,7 @@ from libc.string cimport memcpy, memset
 
 from .gain cimport Target
 from .state cimport (
+    BYTE_CODES,
     LANES,
     Buffer,
     Data,
@@ -61,7 +62,7 @@ cdef inline void rank_codes(
 
 
 cdef inline void add_words(
-    const uint64_t *words, double **planes, const double *values, Py_ssize_t count, double *counts
+    const uint64_t *words, double **planes, const double *values, Py_ssize_t count, int32_t *counts
 ) noexcept nogil:
     """Each row is loaded a turn early, as in accumulate.pyx."""
     cdef uint64_t word, next_word = words[0]
@@ -92,10 +93,11 @@ cdef int fill_window(
     cdef uint64_t *words = codes
     cdef double *planes[MOST_IN_WINDOW + 1]
     cdef double values[MOST_IN_WINDOW]
+    cdef int32_t counts[BYTE_CODES * LANES]
     cdef uint8_t base[LANES]
     cdef uint8_t most[LANES]
     cdef uint8_t span = 0
-    cdef int lane, channel
+    cdef int lane
     for i in range(count):
         memcpy(codes + i, all_codes + <Py_ssize_t>members[i] * LANES, LANES)
     memset(codes + count, 0, 4 * LANES)
@@ -113,16 +115,21 @@ cdef int fill_window(
         shift_codes(window, words, count, base, most)
     cells = window.n_bins * LANES
     window.planes = aligned(<double *>reserve(room, t.n_planes * cells * sizeof(double) + 64))
-    memset(window.planes, 0, t.n_planes * cells * sizeof(double))
+    memset(window.planes, 0, t.n_channels * cells * sizeof(double))
     for j in range(width):
-        for i in range(count):
-            channel = channels_of(rows, members[i])[j]
-            planes[i] = window.planes + t.plane[channel] * cells
+        for i in range(count if width == 1 else 0):
+            planes[i] = window.planes + t.plane[rows.group[members[i]]] * cells
+            values[i] = rows.values[members[i]]
+        for i in range(count if width > 1 else 0):
+            planes[i] = window.planes + t.plane[channels_of(rows, members[i])[j]] * cells
             values[i] = rows.values[members[i] * width + j]
         for i in range(count if is_owed(rows) else 0):
             values[i] *= rows.owed[members[i] >= rows.second_group]
         if j == 0 and t.n_planes > t.n_channels:
-            add_words(words, planes, values, count, window.planes + t.n_channels * cells)
+            memset(counts, 0, cells * sizeof(int32_t))
+            add_words(words, planes, values, count, counts)
+            for i in range(cells):
+                window.planes[t.n_channels * cells + i] = counts[i]
         else:
             add_words(words, planes, values, count, NULL)
     return 0
