@@ -22,6 +22,7 @@ from .rules import Rule
 
 #: Small trees share an array of this many nodes, and are settled together.
 SHEET_NODES = 1536
+SMALL_TREE = SHEET_NODES // 8
 
 
 def widen(values: NDArray[np.float64], n_classes: int, absent: tuple[int, ...]) -> NDArray[Any]:
@@ -125,14 +126,16 @@ class TreeLearner(Learner):
         count = table.count
         if self._n_used + count > len(self._sheet):
             self._settle()
-            self._sheet = as_words(
-                np.empty(count if 8 * count > SHEET_NODES else SHEET_NODES, NODE)
-            )
+            self._sheet = as_words(np.empty(count if count > SMALL_TREE else SHEET_NODES, NODE))
             self._n_settled = self._n_used = 0
         words, bits = self._sheet[self._n_used : self._n_used + count], table.bits[:count]
         words[...] = table.words[:count]
         self._n_used += count
-        return Tree(words, thinned(stats), bits.copy() if bits.size else bits)
+        return Tree(
+            words,
+            thinned(stats) if count > SMALL_TREE else stats,
+            bits.copy() if bits.size else bits,
+        )
 
     def _settle(self) -> None:
         """Done for many trees at once, as it takes longer than growing a small one."""

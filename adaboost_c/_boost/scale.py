@@ -21,11 +21,16 @@ MOST_STEPS = 60
 def note_labels(part: Part, rows: Any, total_weight: float) -> None:
     """Keep these rows' labels and shares of the weight, as ``notes["totals"]`` will have them."""
     labels = part.target[rows]
-    weights = np.ones(len(labels)) if part.weight is None else part.weight[rows]
-    weights = weights / total_weight
+    if part.weight is None:
+        weights = np.full(len(labels), 1 / total_weight)
+    else:
+        weights = part.weight[rows] / total_weight
     if labels.ndim == 2:  # multi-label: each cell is a two-class case
         weights = np.repeat(weights / labels.shape[1], labels.shape[1])
-    part.notes["labels"], part.notes["shares_of_weight"] = labels.astype(np.int32).ravel(), weights
+    part.notes["labels"], part.notes["shares_of_weight"] = (
+        np.asarray(labels, np.int32).ravel(),
+        weights,
+    )
 
 
 def cases(part: Part) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[np.float64]]:

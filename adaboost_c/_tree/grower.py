@@ -1,6 +1,7 @@
 """The order in which a tree's nodes are searched and split."""
 
 import heapq
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,27 +21,29 @@ class Grower:
         self.rows, self.settings, self.n_features = rows, settings, n_features
         self.max_depth = settings.max_depth or 2**31
         self.draws_features = (settings.max_features or n_features) < n_features
+        self.flat_depth = min(self.max_depth - 1, DEEPEST_FLAT_SPLIT)
 
     def grow(self, seed: int, sampled: bool) -> None:
         """``seed`` settles ties and draws features; ``sampled`` trains on the drawn rows only."""
         rows = self.rows
         rows.plant(sampled)
+        search: Callable[..., object] = rows.search
         if self.draws_features:
-            self._random = np.random.default_rng(seed)
+            self._random, search = np.random.default_rng(seed), self._search_some
         if self.settings.max_leaf_nodes is not None:
-            self._grow_best_first(seed, self.settings.max_leaf_nodes)
+            self._grow_best_first(search, seed, self.settings.max_leaf_nodes)
             return
         first, last, depth = 0, 1, 0
         while first < last and depth < self.max_depth:
-            self._search(first, last, depth, seed)
+            search(first, last, depth + 1 < self.max_depth, depth < self.flat_depth, seed)
             first, last, depth = last, rows.split(first, last), depth + 1
 
-    def _grow_best_first(self, seed: int, max_leaves: int) -> None:
+    def _grow_best_first(self, search: Callable[..., object], seed: int, max_leaves: int) -> None:
         waiting: list[tuple[float, int, int]] = []
         first, last, depth = 0, 1, 0
         for _ in range(max_leaves - 1):
             if depth < self.max_depth:
-                self._search(first, last, depth, seed)
+                search(first, last, depth + 1 < self.max_depth, depth < self.flat_depth, seed)
                 for index, node in enumerate(self.rows.table.nodes[first:last], first):
                     if node["feature"] >= 0:
                         # Single precision, so that rounding can't order equal gains.
@@ -50,12 +53,7 @@ class Grower:
             _, index, depth = heapq.heappop(waiting)
             first, last, depth = last, self.rows.split(index, index + 1), depth + 1
 
-    def _search(self, first: int, last: int, depth: int, seed: int) -> None:
-        deeper = depth + 1 < self.max_depth
-        flat = deeper and depth < DEEPEST_FLAT_SPLIT
-        if not self.draws_features:
-            self.rows.search(first, last, deeper, flat, seed)
-            return
+    def _search_some(self, first: int, last: int, deeper: bool, flat: bool, seed: int) -> None:
         for start in range(first, last, DRAWN_NODES):
             stop = min(last, start + DRAWN_NODES)
             turns = np.tile(np.arange(self.n_features, dtype=np.int32), (stop - start, 1))

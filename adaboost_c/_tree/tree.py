@@ -32,7 +32,8 @@ class Thin(NamedTuple):
 
 def thinned(stats: NDArray[np.float64]) -> NDArray[np.float64] | Thin:
     """Deep leaves have few of many classes, whose zeros would be most of a fit's memory."""
-    if stats.size < 2**12 or 4 * len(places := np.flatnonzero(stats != 0)) > stats.size:
+    places = np.flatnonzero(stats != 0)
+    if 4 * len(places) > stats.size:
         return stats
     return Thin(stats.shape, places, stats.take(places))
 

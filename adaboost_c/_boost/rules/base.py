@@ -107,7 +107,9 @@ class Rule(ABC):
         return values[:, 0] if values.shape[1] == step else values[:, ::step].sum(1)
 
     def first_weights(self, part: Part) -> Floats:
-        return np.maximum(part.prior() / self.problem.total_weight, self.floor)
+        if part.layout.prior is None:
+            return np.full(len(part.source), 1 / self.problem.total_weight)
+        return np.maximum(part.layout.prior / self.problem.total_weight, self.floor)
 
 
 class ExponentialRule(Rule):

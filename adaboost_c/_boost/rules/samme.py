@@ -23,14 +23,18 @@ class Samme(ExponentialRule):
         self.log_odds_scale = 1 - 1 / self.n_classes
         votes = _kernels.votes
         self._choose, self._weigh, self._spread = votes.choose, votes.weigh, votes.spread
+        #: The statistics whose right and wrong weights are known already.
+        self._weighed: Floats | None = None
 
     def outputs(self, stats: Floats) -> NDArray[Any]:
         votes = np.empty(len(stats), np.int32)
-        self._choose(stats, votes)
+        self._weighed, self._weights = stats, self._choose(stats, votes)
         return votes
 
     def judge(self, rows: Rows, outputs: NDArray[Any]) -> float:
-        self._right, self._wrong = right, wrong = self._weigh(rows.leaf_stats(), outputs)
+        if (stats := rows.leaf_stats()) is not self._weighed:
+            self._weights = self._weigh(stats, outputs)
+        right, wrong = self._weights
         return wrong / (right + wrong)
 
     def is_useful(self, error: float, outputs: NDArray[Any]) -> bool:
@@ -46,10 +50,11 @@ class Samme(ExponentialRule):
 
     def update(self, rows: Rows, outputs: NDArray[Any], alpha: float) -> None:
         # Right rows shrink, rather than wrong ones growing, so that no alpha overflows.
-        shrink = math.exp(-alpha) if self._wrong else 1.0
-        total = self._right * shrink + self._wrong
-        growth = alpha / self.n_classes - (0 if self._wrong else alpha)
-        self.grow_loss(growth + math.log(total / (self._right + self._wrong)))
+        right, wrong = self._weights
+        shrink = math.exp(-alpha) if wrong else 1.0
+        total = right * shrink + wrong
+        growth = alpha / self.n_classes - (0 if wrong else alpha)
+        self.grow_loss(growth + math.log(total / (right + wrong)))
         factors = np.empty((len(outputs), self.n_classes))
         self._spread(outputs, shrink / total, 1 / total, factors)
         rows.reweight(factors, self.floor)

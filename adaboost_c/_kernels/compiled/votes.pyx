@@ -20,10 +20,27 @@ cdef double *open_table(table, Py_ssize_t *n_rows, Py_ssize_t *n_columns) except
     return cells
 
 
+cdef tuple right_and_wrong(
+    const double *weights, const int32_t *votes, Py_ssize_t n_leaves, Py_ssize_t n_classes
+):
+    cdef double right = 0, wrong = 0
+    cdef Py_ssize_t leaf, k
+    for leaf in range(n_leaves):
+        for k in range(n_classes):
+            right += weights[k] if k == votes[leaf] else 0
+            wrong += 0 if k == votes[leaf] else weights[k]
+        weights += n_classes
+    return right, wrong
+
+
 def choose(stats, votes):
-    """Fill in each leaf's heaviest class, or the first of those that only rounding sets apart."""
+    """Fill in each leaf's heaviest class, or the first of those that only rounding sets apart.
+
+    Return what ``weigh`` would.
+    """
     cdef Py_ssize_t n_leaves, n_classes, leaf, k
-    cdef const double *weights = open_table(stats, &n_leaves, &n_classes)
+    cdef const double *table = open_table(stats, &n_leaves, &n_classes)
+    cdef const double *weights = table
     cdef int32_t *out = <int32_t *>address_of(votes)
     cdef double heaviest
     for leaf in range(n_leaves):
@@ -34,20 +51,14 @@ def choose(stats, votes):
         while weights[out[leaf]] < heaviest * (1 - tolerance):
             out[leaf] += 1
         weights += n_classes
+    return right_and_wrong(table, out, n_leaves, n_classes)
 
 
 def weigh(stats, votes):
     """The weight that the votes get right, and the weight that they get wrong."""
-    cdef Py_ssize_t n_leaves, n_classes, leaf, k
-    cdef const double *weights = open_table(stats, &n_leaves, &n_classes)
-    cdef const int32_t *vote = <const int32_t *>address_of(votes)
-    cdef double right = 0, wrong = 0
-    for leaf in range(n_leaves):
-        for k in range(n_classes):
-            right += weights[k] if k == vote[leaf] else 0
-            wrong += 0 if k == vote[leaf] else weights[k]
-        weights += n_classes
-    return right, wrong
+    cdef Py_ssize_t n_leaves, n_classes
+    cdef const double *table = open_table(stats, &n_leaves, &n_classes)
+    return right_and_wrong(table, <const int32_t *>address_of(votes), n_leaves, n_classes)
 
 
 def spread(votes, double if_right, double if_wrong, out):

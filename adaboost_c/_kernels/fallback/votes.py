@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 from ..buffers import TOLERANCE
 
 
-def choose(stats: NDArray[np.float64], votes: NDArray[np.int32]) -> None:
+def choose(stats: NDArray[np.float64], votes: NDArray[np.int32]) -> tuple[float, float]:
     """Fill in each leaf's heaviest class, or the first of those that only rounding sets apart."""
     votes[:] = (stats >= stats.max(axis=1, keepdims=True) * (1 - TOLERANCE)).argmax(axis=1)
+    return weigh(stats, votes)
 
 
 def weigh(stats: NDArray[np.float64], votes: NDArray[np.int32]) -> tuple[float, float]:
