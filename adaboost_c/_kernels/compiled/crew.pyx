@@ -17,12 +17,10 @@ from cpython.pythread cimport (
 )
 from libc.stdlib cimport calloc, free
 
-cdef enum:
-    POLLS = 8000  # up to about 0.3 ms
-
 # Calling through this type leaves an exception for the caller to clear.
 ctypedef int (*QuietTask)(void *job, int part) noexcept nogil
 
+cdef int POLLS = 8000  # up to about 0.3 ms
 cdef double WORTH_A_THREAD = 1e4  # nanoseconds
 
 

@@ -131,7 +131,7 @@ cdef int sort_bin(Worker *w, int feature, Order order, int code, bint roughly) e
             return sort_by_depth(w, rows, count)
         for i in range(count):
             rows[i] &= 0xFFFFFF
-    if order.sorting[code] < (ROUGH if roughly else SORTED):
+    if order.sorting[code] == UNSORTED or order.sorting[code] == ROUGH and not roughly:
         order.sorting[code] = SORTED
         sort_rows(w, feature, rows, count)
     return 0
