@@ -117,14 +117,9 @@ def awkward():
         )
 
 
-@benchmark("Other calls, 100 trees of depth 3")
-def others():
+def storing(models):
     from adaboost_c import load
 
-    task = made(2_000, 20)
-    models = fitted(task)
-    yield race("feature_importances_", each(models, lambda model: model.feature_importances_))
-    yield race("score", each(models, lambda model: model.score(task.X_test, task.y_test)))
     yield race("pickle.dumps", each(models, pickle.dumps))
     pickles = {name: pickle.dumps(model) for name, model in models.items()}
     yield race("pickle.loads", each(pickles, pickle.loads))
@@ -141,6 +136,29 @@ def others():
     }
     yield race("load", loads)
     yield race("to_text", {"ours": model.to_text, "XGBoost": xgboost.get_dump})
+
+
+@benchmark("Other calls, 100 trees of depth 3")
+def others():
+    task = made(2_000, 20)
+    models = fitted(task)
+    yield race("feature_importances_", each(models, lambda model: model.feature_importances_))
+    yield race("score", each(models, lambda model: model.score(task.X_test, task.y_test)))
+    yield from storing(models)
+    model, lightgbm = models["ours"].model_, models["LightGBM"].booster_
     row = task.X_test[:1]
     shap = {"LightGBM": partial(lightgbm.predict, row, pred_contrib=True, num_threads=1)}
     yield race("contributions of one row", {"ours": partial(model.contributions, row), **shap})
+    trees = {"ours": lambda: list(models["ours"].estimators_), "LightGBM": lightgbm.dump_model}
+    yield race("every tree as objects", trees)
+    yield race("predict, one CSC row", predictions(models, sparse.csc_matrix(row)))
+
+
+@benchmark("Other calls, 5 trees of depth 3")
+def tiny_model():
+    return storing(fitted(made(2_000, 20), False, GBMS, 5))
+
+
+@benchmark("Other calls, 100 trees of depth 12")
+def large_model():
+    return storing(fitted(made(20_000, 20), False, GBMS, 100, 12))
