@@ -101,7 +101,9 @@ class LocalRows(Rows):
     def _plan_exact(self, matrix: NDArray[Any], n_categories: Any, depth: int) -> Bins:
         source = self.part.source
         n_codes = exact_codes(len(source))
-        rows = source[spread_positions(len(source), n_codes * ROWS_PER_CUT * min(depth, 8))]
+        count = n_codes * ROWS_PER_CUT * min(depth, 8)
+        # With every row seen, no rare value shares a bin that would then need a bound.
+        rows = source if 2 * count > len(source) else source[spread_positions(len(source), count)]
         sample = np.ascontiguousarray(matrix[rows].T)
         cuts, has_ties = search_cuts(sample, n_codes, len(rows) == len(source))
         grid_steps: Any = 0.0

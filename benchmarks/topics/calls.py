@@ -3,6 +3,7 @@
 import io
 import pickle
 from collections import deque
+from dataclasses import replace
 from functools import cache, partial
 
 import pandas as pd
@@ -151,7 +152,9 @@ def others():
     yield race("contributions of one row", {"ours": partial(model.contributions, row), **shap})
     trees = {"ours": lambda: list(models["ours"].estimators_), "LightGBM": lightgbm.dump_model}
     yield race("every tree as objects", trees)
-    yield race("predict, one CSC row", predictions(models, sparse.csc_matrix(row)))
+    calls = predictions(models, sparse.csc_matrix(row))
+    del calls["XGBoost"]  # which takes no CSC matrix in place
+    yield race("predict, one CSC row", calls)
 
 
 @benchmark("Other calls, 5 trees of depth 3")
@@ -161,4 +164,10 @@ def tiny_model():
 
 @benchmark("Other calls, 100 trees of depth 12")
 def large_model():
-    return storing(fitted(made(20_000, 20), False, GBMS, 100, 12))
+    models = fitted(made(20_000, 20), False, GBMS, 100, 12)
+    ours, theirs = (
+        len(models["ours"].model_.forest.child),
+        models["XGBoost"].get_booster().get_dump(),
+    )
+    note = f"{ours:,} nodes; XGBoost has {sum(len(tree.splitlines()) for tree in theirs):,}"
+    return (replace(row, note=note) for row in storing(models))

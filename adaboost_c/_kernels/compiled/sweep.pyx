@@ -17,7 +17,7 @@ from .contest cimport (
 )
 from .gain cimport Sweep, Target, best_valid, weight_of
 from .scan cimport has_missing
-from .state cimport LANES, SQUARES, append, cut_of, extent_of, has_wide_codes
+from .state cimport LANES, SQUARES, Data, append, cut_of, extent_of, has_wide_codes
 from .vectors cimport add_two, first_reaching
 from .window cimport Window
 
@@ -132,6 +132,20 @@ cdef int sweep_side(
     return 0
 
 
+cdef inline bint spans_inside(
+    const Data *data, const Window *window, const int *features
+) noexcept nogil:
+    """Tied features may have several values only in a rare bin or two, which few nodes reach."""
+    cdef const double *extent
+    cdef int lane, own
+    for lane in range(LANES):
+        for own in range(1, window.n_bins if features[lane] >= 0 else 0):
+            extent = extent_of(data, features[lane], window.codes[own][lane])
+            if extent[0] < extent[1]:
+                return True
+    return False
+
+
 cdef int sweep_block(
     Worker *w, const Target *t, int block, const double *histogram, const Window *window,
     const unsigned char *allowed, bint has_inside,
@@ -166,6 +180,7 @@ cdef int sweep_block(
                 sums[plane] = plane_of(t, histogram, cells, window, plane)[lane]
             if has_missing(t, sums, 1):
                 missing[lane], any_missing = MISSING_RIGHT, True
+    has_inside = has_inside and (window == NULL or spans_inside(w.data, window, features))
     if not (any_missing or has_inside):
         s.count -= LANES  # the last edge has every row on its left
     for to_left in range(1 + any_missing):
