@@ -113,13 +113,17 @@ cdef int sweep_side(
     cdef bint ranked = window != NULL and window.ranked
     cdef double floor
     cdef int lane, code
-    score(w, s, has_inside)
-    if s.gain_reaches:
+    cdef Sweep edges = s[0]
+    if not has_inside:  # only a bound needs the edge before the first bin
+        edges.left, edges.gain, edges.weight = s.left + LANES, s.gain + LANES, s.weight + LANES
+        edges.count -= LANES
+    score(w, &edges, has_inside)
+    if edges.gain_reaches:
         # Starting from the best edge spares offering each one on the climb to it.
-        floor = max(s.floor, best_valid(s) - t.tolerance)
+        floor = max(edges.floor, best_valid(&edges) - t.tolerance)
         offer_edges(w, s, window, features, missing, missing_left, floor)
         if floor_of(w, t) < floor:  # that edge may not be used
-            offer_edges(w, s, window, features, missing, missing_left, s.floor)
+            offer_edges(w, s, window, features, missing, missing_left, edges.floor)
     floor = floor_of(w, t) - t.tolerance
     i = first_reaching(s.bound, 0, n_bins, floor)
     while i < n_bins:
@@ -181,7 +185,7 @@ cdef int sweep_block(
             if has_missing(t, sums, 1):
                 missing[lane], any_missing = MISSING_RIGHT, True
     has_inside = has_inside and (window == NULL or spans_inside(w.data, window, features))
-    if not (any_missing or has_inside):
+    if not (any_missing or has_inside) and s.count > LANES:
         s.count -= LANES  # the last edge has every row on its left
     for to_left in range(1 + any_missing):
         lay_prefixes(&s, histogram, cells, window, to_left)
