@@ -61,14 +61,19 @@ class Monitor:
             from tqdm.auto import tqdm
 
             self._bar = tqdm(total=settings.n_estimators, desc=self.rule.name, unit="round")
+        watchers = self._training, self._validation, self._bar, settings.callback
+        self._is_idle = all(watcher is None for watcher in watchers)
 
     def observe(self, index: int, step: Round, outputs: NDArray[Any], is_new: bool) -> str | None:
         """Note a round that the training rows have just gone through. Return a reason to stop."""
-        history, settings, reason = self.history, self.settings, None
+        history = self.history
         history["error"].append(step.error)
         history["alpha"].append(step.alpha)
-        if self.rule.loss is not None:
-            history["train_loss"].append(self.rule.loss)
+        if (loss := self.rule.loss) is not None:
+            history["train_loss"].append(loss)
+        if self._is_idle:
+            return None
+        settings, reason = self.settings, None
         if self._training is not None:
             history["train_error"].append(error := self._training.add(outputs, step.alpha))
             if settings.target_error is not None and error <= settings.target_error * (1 + 1e-12):

@@ -28,7 +28,7 @@ def spread_positions(total: int, count: int) -> NDArray[np.int64]:
 
 def exact_codes(n_rows: int) -> int:
     """More bins mean fewer rows to scan, but more edges to score in every node."""
-    return min(BYTE_CODES, max(20, round(1.3 * n_rows**0.5)))
+    return min(BYTE_CODES, max(26, round(1.3 * n_rows**0.5)))
 
 
 def search_cuts(

@@ -126,7 +126,7 @@ class ExponentialRule(Rule):
 
     def grow_loss(self, log_factor: float) -> None:
         self._log_loss += log_factor
-        self.loss = math.exp(min(self._log_loss, 700))
+        self.loss = math.exp(self._log_loss if self._log_loss < 700 else 700)
 
     def reweight(self, rows: Rows, exponents: Floats) -> None:
         """Multiply by exp(exponents[leaf, channel]) and normalise, without overflow."""

@@ -22,6 +22,7 @@ ctypedef int (*QuietTask)(void *job, int part) noexcept nogil
 
 cdef int POLLS = 8000  # up to about 0.3 ms
 cdef double WORTH_A_THREAD = 1e4  # nanoseconds
+cdef double WORTH_THE_GIL = 5e4  # shorter work keeps it
 
 
 cdef inline void wait_for(void *lock) noexcept nogil:
@@ -85,7 +86,7 @@ cdef class Crew:
     cdef int run(self, Task task, void *job, double nanoseconds) except -1:
         """Call task(job, part) for each of self.parts, as many as work this long is worth."""
         self.task, self.job, self.parts = task, job, self.parts_for(nanoseconds)
-        if nanoseconds < WORTH_A_THREAD:
+        if self.parts == 1 and nanoseconds < WORTH_THE_GIL:
             return task(self.job, 0)
         with nogil:
             self.share_out()

@@ -1,6 +1,7 @@
 """Looking inside the bins whose bound reaches the best gain, which makes the search exact."""
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
@@ -150,6 +151,7 @@ cdef class Refiner:
                 order = self.order_of(first.feature)
                 if order.start[self.data.n_codes] == 0:
                     order_by_bin(self.batch.crew, self.data, first.feature, order, &self.room)
+                    PyErr_CheckSignals()
         self.batch.mark_rows()
         work = count * (100 + 3.0 * self.data.n_rows / self.data.n_codes)
         return self.batch.crew.run(<Task>Refiner.refine_part, <void *>self, work)
