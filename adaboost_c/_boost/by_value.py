@@ -17,6 +17,8 @@ FOLDS = 5
 FEWEST_HELD = 8
 #: A sample needs this many different rows, or all the rows serve.
 FEWEST_SAMPLED = 1000
+#: With more classes, a row costs so much that a quarter of them must do.
+MANY_CLASSES = 30
 #: It must also have its due share of the weight, to within this much.
 SLACK = 0.15
 
@@ -55,8 +57,9 @@ def _weights_by_class(part: Part, n_classes: int) -> NDArray[Any]:
 
 def sample_by_value(rows: Rows, one_in: int, n_classes: int) -> Rows:
     """About one in so many rows; or more, if those would be too few or unlike the rest."""
-    one_in = min(one_in, int(rows.size()[2] / (1.1 * FEWEST_SAMPLED)))
-    if one_in < 2 or not _marks_enough(rows, one_in, FEWEST_SAMPLED):
+    enough = FEWEST_SAMPLED // 4 if n_classes > MANY_CLASSES else FEWEST_SAMPLED
+    one_in = min(one_in, int(rows.size()[2] / (1.1 * enough)))
+    if one_in < 2 or not _marks_enough(rows, one_in, enough):
         return rows
     sample = rows.derive(_one_side, True)
     whole, drawn = (some.total(_weights_by_class, n_classes) for some in (rows, sample))
