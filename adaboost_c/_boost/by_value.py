@@ -1,7 +1,6 @@
 """Choosing rows by their values, so that neither their order nor their repeats matter."""
 
 from functools import reduce
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from .. import _kernels
 from .._tree.part import Part
 from .._tree.rows import Rows
+from .dataset import class_totals
 from .sampling import keep_rows
 
 #: One row in this many is held out.
@@ -50,11 +50,6 @@ def split_by_value(rows: Rows) -> tuple[Rows, Rows] | None:
     return rows.derive(_one_side, False), rows.derive(_one_side, True)
 
 
-def _weights_by_class(part: Part, n_classes: int) -> NDArray[Any]:
-    labels = part.target if part.target.ndim == 1 else np.zeros(len(part.target), np.intp)
-    return np.bincount(labels, part.weight, n_classes)
-
-
 def sample_by_value(rows: Rows, one_in: int, n_classes: int) -> Rows:
     """About one in so many rows; or more, if those would be too few or unlike the rest."""
     enough = FEWEST_SAMPLED // 4 if n_classes > MANY_CLASSES else FEWEST_SAMPLED
@@ -62,7 +57,7 @@ def sample_by_value(rows: Rows, one_in: int, n_classes: int) -> Rows:
     if one_in < 2 or not _marks_enough(rows, one_in, enough):
         return rows
     sample = rows.derive(_one_side, True)
-    whole, drawn = (some.total(_weights_by_class, n_classes) for some in (rows, sample))
+    whole, drawn = (some.total(class_totals, n_classes) for some in (rows, sample))
     # A much repeated row is all in or all out, and a rare class is easily missed.
     for classes in (slice(None), np.arange(n_classes) != whole.argmax()):
         if abs(one_in * drawn[classes].sum() - whole[classes].sum()) > SLACK * whole[classes].sum():

@@ -30,8 +30,10 @@ class Counted(NamedTuple):
     n_repeats: float
 
 
-def _class_totals(part: Part, n_classes: int) -> NDArray[Any]:
-    return np.bincount(part.target, part.weight, n_classes)
+def class_totals(part: Part, n_classes: int) -> NDArray[Any]:
+    """The weight of each class. Rows of several labels all count as the first."""
+    labels = part.target if part.target.ndim == 1 else np.zeros(len(part.target), np.intp)
+    return np.bincount(labels, part.weight, n_classes)
 
 
 def _recode(part: Part, factors: NDArray[np.float64], codes: NDArray[np.int32]) -> Part:
@@ -52,7 +54,7 @@ class ClassCoding:
             raise ValueError("class_weight needs one label a row. Use sample_weight instead.")
         if data.classes is None or data.multilabel:
             return
-        totals = sum(data.rows.each(_class_totals, self.n_classes))
+        totals = sum(data.rows.each(class_totals, self.n_classes))
         factors = class_factors(class_weight, data.classes, totals)  # type: ignore[arg-type]
         present = factors * totals > 0 if absent is None else ~np.isin(range(len(factors)), absent)
         self.absent = tuple(np.flatnonzero(~present).tolist())

@@ -22,8 +22,6 @@ class Samme(ExponentialRule):
         super().__init__(problem)
         self.log_odds_scale = 1 - 1 / self.n_classes
         self._log_others = math.log(self.n_classes - 1)
-        #: The last round's, to be filled again.
-        self._factors = np.empty((0, self.n_classes))
         votes = _kernels.votes
         self._choose, self._weigh, self._spread = votes.choose, votes.weigh, votes.spread
         #: The statistics whose right and wrong weights are known already.
@@ -58,8 +56,7 @@ class Samme(ExponentialRule):
         total = right * shrink + wrong
         growth = alpha / self.n_classes - (0 if wrong else alpha)
         self.grow_loss(growth + math.log(total / (right + wrong)))
-        if len(factors := self._factors) != len(outputs):
-            factors = self._factors = np.empty((len(outputs), self.n_classes))
+        factors = np.empty((len(outputs), self.n_classes))
         self._spread(outputs, shrink / total, 1 / total, factors)
         rows.reweight(factors, self.floor)
 
