@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from .. import _kernels
 from .._data.matrix import Matrix, SparseMatrix
-from .._model.checks import check_forest
 from .._model.forest import Forest
 from .._model.model import Model
 from .._model.splits import leaves_by_tree
@@ -49,7 +48,6 @@ _plans: WeakKeyDictionary[Forest, Plan] = WeakKeyDictionary()
 
 
 def make_plan(forest: Forest, n_categories: NDArray[np.int32]) -> Plan:
-    check_forest(forest, n_categories, median=False)
     is_split = forest.feature >= 0
     share, reach = np.ones((2, len(is_split)))
     nodes, depth = forest.tree_start[:-1], 0

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .compiled import cpu as cpu
     from .compiled import distinct as distinct
     from .compiled import draws as draws
+    from .compiled import forests as forests
     from .compiled import hashing as hashing
     from .compiled import histogram as histogram
     from .compiled import items as items

@@ -1,6 +1,7 @@
 """The model file, as docs/model-file.md describes it."""
 
 import contextlib
+import io
 import os
 import stat
 from typing import IO, Any, TypeAlias
@@ -8,8 +9,8 @@ from typing import IO, Any, TypeAlias
 from numpy.typing import NDArray
 
 from .._data.schema import Schema
-from .checks import require
-from .container import MALFORMED, SIGNATURE, check_signature, pack, unpack
+from .checks import invalid, require
+from .container import FORMAT_VERSION, MALFORMED, SIGNATURE, check_signature, chunks_of, unpack
 from .exact import DTYPES
 from .forest import Forest, Link
 from .labels import read_labels, write_labels
@@ -20,15 +21,16 @@ PathOrFile: TypeAlias = "str | os.PathLike[str] | IO[bytes]"
 
 def dumps(model: Model) -> bytes:
     """Return the bytes of a model's file."""
-    return pack_model(model.forest, model.link, model.schema, model.classes_)
+    return b"".join(model_chunks(model, model.classes_))
 
 
-def pack_model(forest: Forest, link: Link, schema: Schema, classes: NDArray[Any] | None) -> bytes:
-    arrays = {name: getattr(forest, name) for name in DTYPES}
-    header = {"link": vars(link), "schema": schema.to_json(), "classes": None}
+def model_chunks(model: Model, classes: NDArray[Any] | None) -> list[Any]:
+    """The file of this model with those labels, in pieces."""
+    arrays = dict(vars(model.forest))
+    header = {"link": vars(model.link), "schema": model.schema.to_json(), "classes": None}
     if classes is not None:
         header["classes"], arrays["classes"] = write_labels(classes)
-    return pack(header, arrays)
+    return chunks_of(header, arrays, FORMAT_VERSION)
 
 
 def loads(data: bytes) -> Model:
@@ -42,8 +44,9 @@ def loads(data: bytes) -> Model:
 
 def _read_model(header: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> Model:
     for name, dtype in DTYPES.items():
-        require(arrays[name].dtype.type is dtype, f"{name} must be {dtype.__name__}")
-    forest = Forest(**{name: arrays[name] for name in DTYPES})
+        if arrays[name].dtype.type is not dtype.type:
+            raise invalid(f"{name} must be {dtype}")
+    forest = Forest(*map(arrays.__getitem__, DTYPES))
     link, schema = Link(**header["link"]), Schema.from_json(header["schema"])
     numbers = (link.divisor, link.scale, link.cut)
     require(all(type(x) in (int, float) for x in numbers), "the link needs numbers")
@@ -58,29 +61,44 @@ def load(path_or_file: PathOrFile) -> Model:
 
     No code in the file is run. A damaged, inconsistent or too new file is a ValueError.
     """
-    if not hasattr(path_or_file, "read"):
-        with open(os.fspath(path_or_file), "rb") as file:
-            return load(file)
-    opening = path_or_file.read(8 + len(SIGNATURE))
+    if hasattr(path_or_file, "read"):
+        return loads(_read(path_or_file))
+    with open(os.fspath(path_or_file), "rb", buffering=0) as file:  # a buffer would add a copy
+        return loads(_read(file if file.seekable() else io.BufferedReader(file)))
+
+
+def _read(file: Any) -> bytes:
+    opening = file.read(8 + len(SIGNATURE))
     if isinstance(opening, str):
         raise TypeError("A model file must be opened in binary mode ('rb').")
     check_signature(opening)  # before reading the whole of what may be some huge other file
-    return loads(opening + path_or_file.read())
+    # Going back spares a copy. Other kinds of file may only claim that they can.
+    if type(file) in (io.BytesIO, io.FileIO) and file.seekable():
+        file.seek(-len(opening), os.SEEK_CUR)
+        return file.read()
+    return bytes(opening + file.read())
 
 
 def save(model: Model, path_or_file: PathOrFile) -> None:
-    data = dumps(model)
+    chunks = model_chunks(model, model.classes_)
     if hasattr(path_or_file, "write"):
-        path_or_file.write(data)
+        _write(path_or_file, chunks)
     else:
-        _replace_file(os.fsdecode(path_or_file), data)
+        _replace_file(os.fsdecode(path_or_file), chunks)
 
 
-def _replace_file(path: str, data: bytes) -> None:
+def _write(file: Any, chunks: list[Any]) -> None:
+    if type(file) in (io.BytesIO, io.BufferedWriter):  # others may take only bytes
+        file.writelines(chunks)
+    else:
+        file.write(b"".join(chunks))
+
+
+def _replace_file(path: str, chunks: list[Any]) -> None:
     """Write beside the file and rename, so that readers find the old one whole or the new one."""
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device must stay one
         with open(path, "wb") as file:
-            file.write(data)
+            file.writelines(chunks)
         return
     path = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.adaboost.tmp")
@@ -88,7 +106,7 @@ def _replace_file(path: str, data: bytes) -> None:
         with open(draft, "xb") as file:
             with contextlib.suppress(FileNotFoundError):
                 os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
-            file.write(data)
+            file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, path)

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .checks import invalid
+
 #: Dtypes whose bytes mean the same on every platform.
 PORTABLE = re.compile(r"\|[biu]1|<[iuf][248]|(\|S|<U)[1-9]\d{0,8}|<[Mm]8\[([1-9]\d{0,8})?\w\w?\]")
 
@@ -53,10 +55,10 @@ def read_labels(description: dict[str, Any], data: NDArray[np.uint8]) -> NDArray
         items = [READERS[kind](text) for kind, text in description["items"]]
         return np.array(items, object if np.__version__.startswith("1.") else name)
     if not PORTABLE.fullmatch(name):
-        raise ValueError(f"Not a valid model: labels can't have the dtype {name!r}.")
+        raise invalid(f"labels can't have the dtype {name!r}")
     dtype = np.dtype(name)
     if dtype.kind == "U" and np.frombuffer(data, "<u4").max() > sys.maxunicode:
-        raise ValueError("Not a valid model: a label isn't Unicode text.")
+        raise invalid("a label isn't Unicode text")
     return np.frombuffer(data, dtype).astype(dtype.newbyteorder("="))
 
 

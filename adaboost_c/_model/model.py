@@ -15,8 +15,8 @@ from .._data.schema import Schema
 from .._kernels.methods import TOTALS
 from .answers import Output, cut_for, log_probabilities, output_of
 from .batches import CHUNK, by_row, fill_in_chunks, threads_for
-from .checks import check_forest, check_link, require
-from .exact import greatest_sum, make_exact, typed_copy
+from .checks import MAX_TOTAL, check_forest, check_link, require
+from .exact import frozen, made_exact
 from .forest import Forest, Link
 
 if TYPE_CHECKING:
@@ -46,13 +46,13 @@ class Model:
         if classes is not None:
             classes = np.array(classes)
             classes.setflags(write=False)
-        forest, median = typed_copy(forest), link.kind == "median"
-        if trusted:
-            most = greatest_sum(forest, median)
-        else:
-            most = check_forest(forest, schema.n_categories, median)
-        make_exact(forest, median, most)
-        self._assemble(forest, link, schema, classes, {})
+        forest, median = frozen(forest), link.kind == "median"
+        if not trusted:
+            check_forest(forest, schema.n_categories, median)
+        most = _kernels.forests.greatest_sum(forest, median)
+        summed = "tree weights" if median else "leaves"
+        require(trusted or most < MAX_TOTAL, f"the sum of the {summed} overflows")
+        self._assemble(made_exact(forest, median, most), link, schema, classes, {})
         require(median or 2 * most / self._link.divisor < np.inf, "the scores overflow")
 
     def _assemble(
@@ -219,23 +219,22 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         """The model file. Labels that it can't hold, or not with their type, go beside it."""
-        from .file import dumps, pack_model
+        from .file import dumps, model_chunks
         from .labels import survive_the_file
 
         if self._classes is None or survive_the_file(self._classes):
             return {"file": dumps(self)}
         positions = np.arange(len(self._classes))
-        file = pack_model(self._forest, self._link, self._schema, positions)
+        file = b"".join(model_chunks(self, positions))
         return {"file": file, "classes": self._classes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from .file import loads
 
-        model = loads(state["file"])
-        classes = state.get("classes", model.classes_)
-        if classes is not None:
+        vars(self).update(vars(loads(state["file"])))
+        if (classes := state.get("classes")) is not None:
             classes.setflags(write=False)
-        self._assemble(model.forest, model.link, model.schema, classes, {})
+            self._assemble(self._forest, self._link, self._schema, classes, {})
 
     def _answer(self, X: Any, name: str, n_jobs: int | None, owner: str = "Model") -> NDArray[Any]:
         """Run the method ``name``. Errors about ``X`` say that ``owner`` was given it."""

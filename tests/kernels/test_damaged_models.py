@@ -96,14 +96,27 @@ def test_any_cut_or_flipped_bit_is_refused():
         ("values", 0, np.inf, "finite"),
         ("values", ..., 1e308, "overflows"),
         ("missing_left", 0, 2, "0 or 1"),
+        ("tree_start", 0, 1, "tree_start"),
+        ("feature", -1, -2, "feature is out of range"),
+        ("category_start", 0, -2, "subset"),
+        ("tree_weight", 0, np.nan, "weights must be finite"),
+        ("cover", -1, -1.0, "covers"),
+        ("cover", 0, np.nan, "covers"),
     ],
 )
-def test_an_inconsistent_forest_is_refused_by_name(name, at, value, message):
+def test_an_inconsistent_forest_is_refused_by_name(backend, name, at, value, message):
     header, arrays = unpack(dumps(MODELS[4]))
     arrays[name] = arrays[name].copy()
     arrays[name][at] = value
     with pytest.raises(ValueError, match=message):
         loads(pack(header, arrays))
+
+
+def test_arrays_that_lie_unaligned_are_copied(backend):
+    data = dumps(MODELS[1])
+    model = loads(with_table(data, data[8 : 8 + int.from_bytes(data[:8], "little")] + b" "))
+    assert all(array.flags.aligned for array in vars(model.forest).values())
+    assert dumps(model) == data
 
 
 def test_sizes_that_claim_terabytes_cost_nothing():

@@ -7,13 +7,14 @@ import pickle
 import pickletools
 import stat
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 from adaboost_c import Model, load
-from adaboost_c._model import container
+from adaboost_c._model import container, file
 from adaboost_c._model.file import dumps, loads
 
 from ..random_forests import random_model
@@ -61,6 +62,26 @@ def test_paths_and_file_objects(tmp_path):
         load(io.StringIO("text"))
     with pytest.raises(FileNotFoundError, match="wanted"):
         model.save(tmp_path / "absent" / "wanted")
+
+
+def test_files_that_cannot_seek_or_take_only_bytes():
+    model, written = random_model(0), []
+    model.save(SimpleNamespace(write=written.append))
+    assert written == [dumps(model)]
+    stream = io.BytesIO(b"other" + written[0])
+    for source in (stream, SimpleNamespace(read=stream.read)):
+        stream.seek(5)
+        assert dumps(load(source)) == written[0]
+
+
+def test_a_loaded_model_is_apart_from_its_source_and_read_only():
+    stream = io.BytesIO()
+    random_model(0).save(stream)
+    stream.seek(0)
+    model = load(stream)
+    stream.getbuffer()[:] = bytes(stream.tell())
+    assert dumps(model) == dumps(random_model(0))
+    assert not any(array.flags.writeable for array in vars(model.forest).values())
 
 
 def test_the_safetensors_library_reads_the_file(tmp_path):
@@ -127,7 +148,7 @@ def test_a_pickle_is_the_file_and_one_public_name(classes):
 
 def test_a_newer_format_says_to_upgrade(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(container, "FORMAT_VERSION", container.FORMAT_VERSION + 1)
+        patch.setattr(file, "FORMAT_VERSION", container.FORMAT_VERSION + 1)
         data, pickled = dumps(random_model(0)), pickle.dumps(random_model(0))
     with pytest.raises(ValueError, match="upgrade adaboost_c"):
         load(io.BytesIO(data))

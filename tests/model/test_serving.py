@@ -121,4 +121,4 @@ def test_serving_loads_no_training_kernel_or_heavy_package(tmp_path):
     modules = output.split()
     assert not {"sklearn", "scipy", "pandas", "narwhals", "tqdm"} & set(modules)
     stages = {name.rpartition(".")[2] for name in modules if "_kernels.compiled." in name}
-    assert stages <= {"cpu", "items", "layout", "link", "predict", "totals", "walking"}
+    assert stages <= {"cpu", "forests", "items", "layout", "link", "predict", "totals", "walking"}
