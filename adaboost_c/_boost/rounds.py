@@ -1,6 +1,7 @@
 """What a fit keeps of each round, and the forest that the rounds make."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,17 +29,18 @@ class Round(NamedTuple):
 def join_nodes(rounds: Sequence[Round], *fields: str) -> tuple[dict[str, Any], NDArray[np.intp]]:
     """These fields of all trees' nodes, and where each tree starts."""
     arrays = [step.member.words for step in rounds]
-    starts = np.cumsum([0, *map(len, arrays)])
+    starts = np.fromiter(accumulate(map(len, arrays), initial=0), np.intp)
     joined = {field: np.empty(starts[-1], NODE[field]) for field in fields}
     step = max(1, JOINED_NODES * len(arrays) // starts[-1])
     for first in range(0, len(arrays), step):
-        nodes = np.concatenate(arrays[first : first + step]).view(NODE)[:, 0]
+        nodes = np.frombuffer(np.concatenate(arrays[first : first + step]), NODE)
+        place = slice(starts[first], starts[first] + len(nodes))
         for field in fields:
-            joined[field][starts[first] : starts[first] + len(nodes)] = nodes[field]
+            joined[field][place] = nodes[field]
     return joined, starts
 
 
-def _round_of_nodes(starts: NDArray[np.intp]) -> NDArray[np.int32]:
+def _round_of_nodes(starts: NDArray[np.integer[Any]]) -> NDArray[np.int32]:
     return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), starts[1:] - starts[:-1])
 
 
@@ -61,9 +63,9 @@ def build_forest(rounds: Sequence[Round], rule: Rule, n_categories: NDArray[np.i
     bits: Any = np.empty(0, np.uint32)
     category_start = np.full(len(feature), -1, np.int32)
     if n_categories.any():
-        n_words = np.where(is_leaf, 0, (n_categories[feature] + 31) // 32)
         bits = np.concatenate([step.member.bits for step in rounds])
-        bits = bits[np.arange(bits.shape[1]) < n_words[:, None]]
+        used = _used_words(feature, n_categories, bits)
+        bits, n_words = bits[used], used.sum(axis=1)
         np.copyto(category_start, n_words.cumsum() - n_words, where=n_words > 0)
     return Forest(
         tree_start=tree_start,
@@ -77,6 +79,29 @@ def build_forest(rounds: Sequence[Round], rule: Rule, n_categories: NDArray[np.i
         cover=nodes["cover"],
         values=rule.scores(outputs, alphas[leaf_tree, None]),
     )
+
+
+def restore_nodes(
+    forest: Forest, n_categories: NDArray[np.int32], nodes: NDArray[Any], bits: NDArray[np.uint32]
+) -> None:
+    """Put back into zeroed nodes and their category bits what ``build_forest`` took from them."""
+    is_split, start = forest.feature >= 0, forest.tree_start
+    for field in ("feature", "missing_left", "threshold", "cover"):
+        nodes[field] = getattr(forest, field)
+    root = start[_round_of_nodes(start)]
+    nodes["left"] = (forest.child - root) * is_split
+    splits = np.flatnonzero(is_split)
+    nodes["parent"][start[:-1]] = -1
+    left = forest.child[splits]
+    nodes["parent"][left] = nodes["parent"][left + 1] = splits - root[splits]
+    if bits.size:
+        bits[_used_words(forest.feature, n_categories, bits)] = forest.category_bits
+
+
+def _used_words(
+    feature: NDArray[np.int32], n_categories: NDArray[np.int32], bits: NDArray[np.uint32]
+) -> NDArray[np.bool_]:
+    return 32 * np.arange(bits.shape[1]) < (n_categories[feature] * (feature >= 0))[:, None]
 
 
 def tree_importances(rounds: Sequence[Round], n_features: int) -> NDArray[np.float64]:

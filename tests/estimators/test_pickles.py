@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from adaboost_c import AdaBoostClassifier, AdaBoostRegressor
+from adaboost_c._estimators import record
 
 from ..tables import assert_same_trees, messy
 
@@ -43,3 +44,33 @@ def test_a_pickle_is_whole_names_nothing_private_and_crosses_back_ends(each_kern
         np.testing.assert_array_equal(loaded.predict(X), fitted.predict(X))
         np.testing.assert_equal(loaded.history_, fitted.history_)
         np.testing.assert_array_equal(loaded.boosting_weights(X, y), fitted.boosting_weights(X, y))
+
+
+@pytest.mark.parametrize("kind", [AdaBoostClassifier, AdaBoostRegressor])
+def test_kept_and_dropped_rounds_come_back_and_train_on(backend, kind):
+    X, y = messy(400, 3, seed=1)
+    settings = {"max_leaf_nodes": 6, "categorical_features": [0, 1], "warm_start": True}
+    fitted = kind(n_estimators=40, n_iter_no_change=2, **settings).fit(X, y)
+    assert fitted.n_estimators_ < len(fitted.history_["alpha"])
+    loaded = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(fitted))))
+    for ours, theirs in zip(loaded._fit.rounds, fitted._fit.rounds, strict=True):
+        splits = theirs.member.nodes["left"] > 0
+        assert ours.member.nodes[splits].tobytes() == theirs.member.nodes[splits].tobytes()
+        for field in ("left", "parent", "n_rows", "cover"):
+            np.testing.assert_array_equal(ours.member.nodes[field], theirs.member.nodes[field])
+        np.testing.assert_equal(ours[1:], theirs[1:])
+        np.testing.assert_array_equal(ours.member.stats, theirs.member.stats)
+    for estimator in (fitted, loaded):
+        estimator.set_params(n_estimators=45, n_iter_no_change=99).fit(X, y)
+    assert_same_trees(loaded, fitted, exactly=True)
+    np.testing.assert_equal(loaded.history_, fitted.history_)
+
+
+def test_a_newer_record_says_to_upgrade(monkeypatch):
+    fitted = AdaBoostClassifier(n_estimators=2).fit(*messy(50, 2, seed=0))
+    assert list(FIXTURES.glob(f"format{record.RECORD_VERSION}-*.pickle"))
+    with monkeypatch.context() as patch:
+        patch.setattr(record, "RECORD_VERSION", record.RECORD_VERSION + 1)
+        data = pickle.dumps(fitted)
+    with pytest.raises(ValueError, match="upgrade adaboost_c"):
+        pickle.loads(data)
