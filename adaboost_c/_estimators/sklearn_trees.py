@@ -1,20 +1,24 @@
 """Built-in trees as fitted scikit-learn trees, for ``plot_tree``, ``export_text`` and the like."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._boost.rounds import Round
+from .._boost.rounds import Round, join_nodes
 from .._boost.train import Fit
 from .._model.model import Model
+from .._model.splits import preorder
 from .._model.thresholds import float32_boundary
 from .._tree.tree import float32_cut
 from .parameters import SHAPE_PARAMETERS, read_depth
 
 ADVICE = "Use adaboost_c.plot.tree or model_.to_text()."
+#: Nodes times outputs of the trees that are converted at once.
+BATCH_VALUES = 2**13
 
 
 class Members(Sequence[Any]):
@@ -28,12 +32,23 @@ class Members(Sequence[Any]):
 
     def __getitem__(self, index: Any) -> Any:
         chosen = range(len(self))[index]
-        if isinstance(chosen, range):
-            return [self[position] for position in chosen]
-        step = self._fit.rounds[chosen]
         return (
-            _as_sklearn(step, self._fit) if isinstance(self._fit.ensemble, Model) else step.member
+            list(self._built(chosen)) if isinstance(chosen, range) else next(self._built([chosen]))
         )
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from self._built(range(len(self)))
+
+    def _built(self, positions: Iterable[int]) -> Iterator[Any]:
+        fit = self._fit
+        rounds = [fit.rounds[position] for position in positions]
+        if not isinstance(fit.ensemble, Model):
+            yield from (step.member for step in rounds)
+            return
+        forest = fit.ensemble.forest
+        count = max(1, BATCH_VALUES * len(self) // (len(forest.feature) * forest.values.shape[1]))
+        for first in range(0, len(rounds), count):
+            yield from _as_sklearn(rounds[first : first + count], fit)
 
     def __repr__(self) -> str:
         return f"<{len(self)} fitted learners>"
@@ -51,31 +66,36 @@ def template(estimator: Any) -> Any:
     return DecisionTreeClassifier(criterion=criterion, **shape)
 
 
-def _preorder(left: list[int]) -> tuple[NDArray[np.intp], int]:
-    """The nodes in the order in which scikit-learn numbers them, and the depth."""
-    order, waiting, deepest = [], [(0, 0)], 0
-    while waiting:
-        node, depth = waiting.pop()
-        order.append(node)
-        deepest = max(deepest, depth)
-        if left[node]:
-            waiting += [(left[node] + 1, depth + 1), (left[node], depth + 1)]
-    return np.array(order), deepest
+class Batch:
+    """The nodes of some rounds' trees in one sequence."""
+
+    def __init__(self, rounds: Sequence[Round]) -> None:
+        fields = "feature", "left", "missing_left", "n_rows", "threshold", "lower", "upper"
+        self.rounds, (self.nodes, self.starts) = rounds, join_nodes(rounds, *fields)
+        self.root = self.starts[:-1].repeat(np.diff(self.starts))
+        self.is_split = self.nodes["left"] > 0
+        self.left = (self.nodes["left"] + self.root) * self.is_split
+        self.number, self.depth = preorder(self.left)
+        self.leaves, splits = np.flatnonzero(~self.is_split), np.flatnonzero(self.is_split)
+        by_depth = splits[self.depth[splits].argsort()]
+        levels = np.split(by_depth, np.bincount(self.depth[splits]).cumsum()[:-1])
+        #: From the deepest level up: its splits, and their children with shape (2, splits).
+        self.upwards = [(level, self.left[level] + [[0], [1]]) for level in reversed(levels)]
+        self.outputs = np.concatenate([step.outputs for step in rounds])
+        self.stats = self.at_leaves([step.member.stats for step in rounds])
+        for level, children in self.upwards:
+            self.stats[level] = self.stats[children].sum(axis=0)
+
+    def at_leaves(self, by_round: list[NDArray[Any]]) -> NDArray[np.float64]:
+        """A row for each node: these at the leaves, and zeros at the splits."""
+        rows = np.zeros((len(self.left), *by_round[0].shape[1:]))
+        rows[self.leaves] = np.concatenate(by_round)
+        return rows
 
 
-def _node_stats(step: Round) -> NDArray[np.float64]:
-    left = step.member.nodes["left"]
-    leaves = step.member.stats
-    stats = np.zeros((len(left), leaves.shape[1]))
-    stats[left == 0] = leaves
-    for node in np.flatnonzero(left)[::-1]:
-        stats[node] = stats[left[node]] + stats[left[node] + 1]
-    return stats
-
-
-def _class_contents(step: Round, fit: Fit) -> tuple[Any, Any, Any]:
+def _class_contents(batch: Batch, fit: Fit) -> tuple[Any, Any, Any]:
     """Each node's weight, class shares and impurity."""
-    stats, n_classes = _node_stats(step), len(fit.ensemble.classes_)
+    stats, n_classes = batch.stats, len(fit.ensemble.classes_)
     weights = stats.sum(axis=1)
     columns = np.delete(np.arange(n_classes), fit.ensemble.link.absent if n_classes > 2 else ())
     shares = np.zeros((len(stats), n_classes))
@@ -84,72 +104,77 @@ def _class_contents(step: Round, fit: Fit) -> tuple[Any, Any, Any]:
         impurity = -(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)
     else:
         impurity = 1 - (shares.max(axis=1) if fit.criterion == "error" else (shares**2).sum(axis=1))
-    if step.outputs.ndim == 1:
+    if batch.outputs.ndim == 1:
         # Where only rounding parts two classes, the leaf's vote must still be the greater.
-        leaves = np.flatnonzero(step.member.nodes["left"] == 0)
-        greatest = shares[leaves].max(axis=1)
-        shares[leaves, columns[step.outputs]] = greatest
+        shares[batch.leaves, columns[batch.outputs]] = shares[batch.leaves].max(axis=1)
     return weights, shares[:, None, :], impurity
 
 
-def _value_contents(step: Round, fit: Fit) -> tuple[Any, Any, Any]:
+def _value_contents(batch: Batch, fit: Fit) -> tuple[Any, Any, Any]:
     """Each node's weight, mean and variance. Only R2 knows the variance within a leaf."""
-    nodes, stats = step.member.nodes, _node_stats(step)
-    weights = stats[:, :: 3 if fit.algorithm in ("logit", "R2") else 1].sum(axis=1)
-    means, variances = np.zeros((len(nodes), step.outputs.shape[1])), np.zeros(len(nodes))
-    means[nodes["left"] == 0] = step.outputs
-    variances[nodes["left"] == 0] = 0 if step.variances is None else step.variances
-    for node in np.flatnonzero(nodes["left"])[::-1]:
-        pair = slice(nodes["left"][node], nodes["left"][node] + 2)
-        shares = weights[pair] / weights[pair].sum()
-        means[node] = shares @ means[pair]
-        variances[node] = shares @ (
-            variances[pair] + ((means[pair] - means[node]) ** 2).mean(axis=1)
-        )
+    weights = batch.stats[:, :: 3 if fit.algorithm in ("logit", "R2") else 1].sum(axis=1)
+    means, variances = batch.at_leaves([batch.outputs]), np.zeros(len(weights))
+    if batch.rounds[0].variances is not None:
+        variances = batch.at_leaves([step.variances for step in batch.rounds])
+    for level, children in batch.upwards:
+        shares = weights[children] / weights[children].sum(axis=0)
+        means[level] = (shares[:, :, None] * means[children]).sum(axis=0)
+        spread = ((means[children] - means[level]) ** 2).mean(axis=2)
+        variances[level] = (shares * (variances[children] + spread)).sum(axis=0)
     return weights, means[:, :, None], variances
 
 
-def _as_sklearn(step: Round, fit: Fit) -> Any:
+def _as_sklearn(rounds: Sequence[Round], fit: Fit) -> Iterator[Any]:
+    """A tree that scikit-learn's can't express is an error or a warning only in its turn."""
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
     from sklearn.tree._tree import NODE_DTYPE, Tree
 
-    nodes, schema = step.member.nodes, fit.ensemble.schema
-    is_split = nodes["left"] > 0
-    if schema.n_categories[nodes["feature"][is_split]].any():
-        raise ValueError(f"This tree splits on categories, which scikit-learn's can't. {ADVICE}")
+    batch, schema = Batch(rounds), fit.ensemble.schema
+    nodes, is_split, roots = batch.nodes, batch.is_split, batch.starts[:-1]
     cuts = float32_cut(nodes["lower"], nodes["upper"])
     is_cut = float32_boundary(cuts) == nodes["threshold"]
-    if (
-        is_split & (cuts == nodes["lower"].astype(np.float32)) & (nodes["lower"] < nodes["upper"])
-    ).any():
-        warnings.warn(
-            f"This tree parts values that scikit-learn's predict merges as float32. {ADVICE}",
-            stacklevel=3,
-        )
-    order, depth = _preorder(nodes["left"].tolist())
-    number = np.argsort(order)
+    is_merged = (cuts == nodes["lower"].astype(np.float32)) & (nodes["lower"] < nodes["upper"])
+    merges = np.logical_or.reduceat(is_split & is_merged, roots)
+    n_categories = np.maximum.reduceat(is_split * schema.n_categories[nodes["feature"]], roots)
+    depths = np.maximum.reduceat(batch.depth, roots).tolist()
     classifies = fit.algorithm in ("SAMME", "SAMME.R")
-    weights, values, impurity = (_class_contents if classifies else _value_contents)(step, fit)
+    weights, values, impurity = (_class_contents if classifies else _value_contents)(batch, fit)
 
-    table = np.zeros(len(nodes), NODE_DTYPE)
-    table["left_child"] = np.where(is_split, number[nodes["left"]], -1)
-    table["right_child"] = np.where(is_split, number[(nodes["left"] + 1) * is_split], -1)
-    table["feature"] = np.where(is_split, nodes["feature"], -2)
-    table["threshold"] = np.where(is_split, np.where(is_cut, cuts, nodes["threshold"]), -2)
-    table["missing_go_to_left"] = nodes["missing_left"] * is_split
-    table["impurity"], table["weighted_n_node_samples"] = impurity, weights
-    table["n_node_samples"] = nodes["n_rows"]
+    columns = {
+        "left_child": np.where(is_split, batch.number[batch.left] - batch.root, -1),
+        "right_child": np.where(is_split, batch.number[batch.left + is_split] - batch.root, -1),
+        "feature": np.where(is_split, nodes["feature"], -2),
+        "threshold": np.where(is_split, np.where(is_cut, cuts, nodes["threshold"]), -2),
+        "missing_go_to_left": nodes["missing_left"] * is_split,
+        "impurity": impurity,
+        "weighted_n_node_samples": weights,
+        "n_node_samples": nodes["n_rows"],
+    }
+    table, ordered = np.zeros(len(is_split), NODE_DTYPE), np.empty(values.shape)
+    for name, column in columns.items():
+        table[name][batch.number] = column
+    ordered[batch.number] = values
 
-    tree = DecisionTreeRegressor(max_depth=max(1, depth))
-    if classifies:
-        criterion = "entropy" if fit.criterion == "entropy" else "gini"
-        tree = DecisionTreeClassifier(max_depth=max(1, depth), criterion=criterion)
-        tree.classes_, tree.n_classes_ = fit.ensemble.classes_.copy(), values.shape[2]
-    tree.n_features_in_ = tree.max_features_ = schema.n_features
-    tree.n_outputs_ = values.shape[1]
-    tree.tree_ = Tree(
-        schema.n_features, np.full(values.shape[1], values.shape[2], np.intp), values.shape[1]
-    )
-    state = {"nodes": table[order], "values": np.ascontiguousarray(values[order])}
-    tree.tree_.__setstate__(state | {"max_depth": depth, "node_count": len(nodes)})
-    return tree
+    _, n_outputs, n_classes = values.shape
+    criterion = "entropy" if fit.criterion == "entropy" else "gini"
+    for index, (start, stop) in enumerate(pairwise(batch.starts.tolist())):
+        if n_categories[index]:
+            raise ValueError(
+                f"This tree splits on categories, which scikit-learn's can't. {ADVICE}"
+            )
+        if merges[index]:
+            warnings.warn(
+                f"This tree parts values that scikit-learn's predict merges as float32. {ADVICE}",
+                stacklevel=4,
+            )
+        if classifies:
+            tree = DecisionTreeClassifier(max_depth=max(1, depths[index]), criterion=criterion)
+            tree.classes_, tree.n_classes_ = fit.ensemble.classes_.copy(), n_classes
+        else:
+            tree = DecisionTreeRegressor(max_depth=max(1, depths[index]))
+        tree.n_features_in_ = tree.max_features_ = schema.n_features
+        tree.n_outputs_ = n_outputs
+        tree.tree_ = Tree(schema.n_features, np.full(n_outputs, n_classes, np.intp), n_outputs)
+        state = {"nodes": table[start:stop], "values": ordered[start:stop]}
+        tree.tree_.__setstate__(state | {"max_depth": depths[index], "node_count": stop - start})
+        yield tree
