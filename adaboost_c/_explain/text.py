@@ -1,31 +1,62 @@
 """The whole model as readable rules."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._model.model import Model
-from .wording import Wording, quantity, quoted
+from .._model.splits import preorder
+from .wording import Wording, feature_name, quantity, quoted
 
 #: Deeper lines state their depth, or indenting would make the text quadratic in a tree's size.
 MAX_INDENT = 32
 
 
 def to_text(model: Model) -> str:
-    wording, roots = Wording(model), model.forest.tree_start[:-1].tolist()
-    features, children = wording.features, wording.children
-    rules = _rules(wording)
-    weights = model.forest.tree_weight.tolist()
-    for tree, (root, weight) in enumerate(zip(roots, weights, strict=True)):
-        always = f"\n  always:{rules[root]}" if features[root] < 0 else ""
-        rules[root] = f"\ntree {tree}, weight {weight:.4g}{always}"
-    lines, pending = list(_preamble(model)), roots[::-1]
-    while pending:
-        node = pending.pop()
-        lines.append(rules[node])
-        if features[node] >= 0:
-            pending += children[node] + 1, children[node]
-    return "\n".join([*lines, ""])
+    forest, wording = model.forest, Wording(model)
+    is_split = forest.feature >= 0
+    line_of, depth = preorder(forest.child * is_split)
+    # A line for each node, in pieces: indent and name, the three of its test, and its outcome.
+    lines = np.empty((len(line_of), 6), object)
+
+    (splits,) = is_split.nonzero()
+    children = line_of[forest.child[splits, None] + np.arange(2)]
+    lines[children, 0] = _worded(depth[splits, None] + 1, lambda depths: map(_indent, depths))
+    lines[children, 1] = _worded(forest.feature[splits, None], partial(_subjects, model))
+    lines[children, 2:5] = wording.branches(splits)
+    lines[:, 5] = ":"
+    (leaves,) = (~is_split).nonzero()
+    lines[line_of[leaves], 5] = _worded(
+        forest.child[leaves], lambda rows: map(": ".__add__, wording.leaves(rows))
+    )
+
+    roots = forest.tree_start[:-1]
+    weights = enumerate(forest.tree_weight.tolist())
+    lines[roots, 0] = [f"\n\ntree {tree}, weight {weight:.4g}" for tree, weight in weights]
+    lines[roots, 1:5] = "\n  always", "", "", ""
+    lines[roots[is_split[roots]], 1:] = ""
+    lines[0, 0] = "\n".join(_preamble(model)) + lines[0, 0]
+    lines[-1, -1] += "\n"
+    return "".join(lines.ravel().tolist())
+
+
+def _worded(keys: NDArray[Any], word: Callable[[list[int]], Iterable[str]]) -> NDArray[np.object_]:
+    """The text for each key. ``word`` is given the distinct ones."""
+    counts = np.bincount(keys.ravel())
+    texts, (distinct,) = np.empty(len(counts), object), counts.nonzero()
+    texts[distinct] = list(word(distinct.tolist()))
+    return texts[keys]
+
+
+def _indent(depth: int) -> str:
+    return "\n" + "  " * min(depth, MAX_INDENT) + f"[depth {depth}] " * (depth > MAX_INDENT)
+
+
+def _subjects(model: Model, features: list[int]) -> list[str]:
+    return [f"if {feature_name(model.schema.names, feature)} " for feature in features]
 
 
 def _preamble(model: Model) -> Iterator[str]:
@@ -46,24 +77,3 @@ def _preamble(model: Model) -> Iterator[str]:
         yield "Predicts the class with the greatest total score."
     if link.absent:
         yield f"Never predicts {', '.join(labels[k] for k in link.absent)}."
-
-
-def _rules(wording: Wording) -> list[str]:
-    """For each node, the test that leads to it if there is one, and a leaf's scores."""
-    features, children = wording.features, wording.children
-    leaves, outcomes = (
-        np.flatnonzero(wording.model.forest.feature < 0),
-        np.full(len(features), "", object),
-    )
-    outcomes[leaves] = " " + wording.leaves(leaves)
-    rules = outcomes.tolist()
-    depths = [0] * len(rules)
-    for split in wording.bounds:
-        on_left, on_right = wording.branches(split)
-        left = children[split]
-        depth = depths[left] = depths[left + 1] = depths[split] + 1
-        indent = "  " * depth if depth <= MAX_INDENT else f"{'  ' * MAX_INDENT}[depth {depth}] "
-        name = wording.name(features[split])
-        rules[left] = f"{indent}if {name} {on_left}:{rules[left]}"
-        rules[left + 1] = f"{indent}if {name} {on_right}:{rules[left + 1]}"
-    return rules

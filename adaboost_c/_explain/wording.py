@@ -1,10 +1,9 @@
 """Features, values, splits and leaves in words, for ``to_text`` and the plots."""
 
 import datetime as dt
-import math
+import operator
 from collections.abc import Iterable
-from functools import cache, partial
-from itertools import compress, repeat
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,26 @@ from .._model.splits import left_categories
 from .._model.thresholds import float32_boundary
 
 EPOCH = dt.datetime(1970, 1, 1)
+#: Between two of these powers, a number needs that many digits to show all whole ones and one more.
+POWERS, LEAST_DIGITS = 10.0 ** np.arange(3, 17), np.array([0, *range(5, 18), 0])
+#: By digits. One long format takes half the time of many short ones.
+FORMATS = np.array([f"%.{digits}g " for digits in range(18)], object)
+#: By ``missing_left``, then by side: the words before and after a bound.
+SIDES = np.array(
+    [
+        [["<= ", "", ""], ["> ", "", " or missing"]],
+        [["<= ", "", " or missing"], ["> ", "", ""]],
+    ],
+    object,
+)
+#: The same where the missing values are alone on their side.
+LONE_SIDES = np.array(
+    [
+        [["is not missing", "", ""], ["is missing", "", ""]],
+        [["is missing", "", ""], ["is not missing", "", ""]],
+    ],
+    object,
+)
 
 
 def plain(text: Any) -> str:
@@ -54,12 +73,16 @@ def feature_name(names: Any, feature: int) -> str:
 
 
 def quantity(value: float, kind: str, digits: int = 6) -> str:
-    """A value that isn't a category. With 4 ``digits`` or more, no whole digit is lost."""
+    """A value that isn't a category."""
     if kind == "datetime" or kind == "duration":
         return _time(value, kind)
-    if 1000 <= abs(value) < 1e16:
-        digits = max(digits, int(math.log10(abs(value))) + 2)
-    return "%.*g" % (digits, value)  # noqa: UP031, as a nested format takes twice as long
+    return numbers(np.array([value]), digits)[0]
+
+
+def numbers(values: NDArray[np.float64], digits: Any = 6) -> list[str]:
+    """With 4 ``digits`` or more, for all or for each, no whole digit is lost."""
+    digits = np.maximum(digits, LEAST_DIGITS[POWERS.searchsorted(abs(values), "right")])
+    return ("".join(FORMATS[digits].tolist()) % tuple(values.tolist())).split()
 
 
 def _time(seconds: float, kind: str) -> str:
@@ -71,27 +94,44 @@ def _time(seconds: float, kind: str) -> str:
         return f"{seconds} s"
 
 
-def _bounds(forest: Forest, schema: Schema) -> dict[int, str]:
+def _bounds(forest: Forest, schema: Schema) -> NDArray[np.object_]:
     """Each split's threshold, with no float32 noise, and told apart from its feature's others."""
-    splits = np.flatnonzero(forest.feature >= 0)
-    order = np.lexsort((forest.threshold[splits], forest.feature[splits]))
-    feature, value = forest.feature[splits[order]], forest.threshold[splits[order]] + 0.0
-    digits = np.full(schema.n_features, 6, np.int8)
-    digits[feature[float32_boundary(value) != value]] = 15
-    differ = (feature[1:] == feature[:-1]) & (value[1:] != value[:-1])
-    texts, redo = np.empty(len(splits), object), np.ones(len(splits), bool)
-    while redo.any():
-        wanted = digits[feature[redo]].tolist()
-        texts[redo] = list(map(quantity, value[redo].tolist(), repeat("number"), wanted))
-        clash = np.zeros(schema.n_features, bool)
-        clash[feature[1:][differ & (texts[1:] == texts[:-1])]] = True
-        digits += clash
-        redo = clash[feature]
+    (splits,) = (forest.feature >= 0).nonzero()
+    splits = splits[forest.threshold[splits].argsort()]
+    # The narrowest type, as NumPy sorts up to 16 bits by radix.
+    feature = forest.feature[splits].astype(np.min_scalar_type(schema.n_features))
+    order = feature.argsort(kind="stable")
+    splits, feature = splits[order], feature[order]
+    value = forest.threshold[splits] + 0.0
+    is_new = np.ones(len(splits), bool)
+    is_new[1:] = (feature[1:] != feature[:-1]) | (value[1:] != value[:-1])
+    feature, value = feature[is_new], value[is_new]
+    texts = np.array(numbers(value, _digits(feature, value, schema.n_features)[feature]), object)
     for position, kind in schema.special.items():
         if isinstance(kind, str):
             own = slice(*np.searchsorted(feature, [position, position + 1]))
             texts[own] = [_time(seconds, kind) for seconds in value[own].tolist()]
-    return dict(zip(splits.tolist(), texts[order.argsort()].tolist(), strict=True))
+    by_node = np.empty(len(forest.feature), object)
+    by_node[splits] = texts[is_new.cumsum() - 1]
+    return by_node
+
+
+def _digits(feature: NDArray[Any], value: NDArray[np.float64], n_features: int) -> NDArray[Any]:
+    """The digits that each feature needs, given its distinct thresholds in rising order."""
+    digits = np.full(n_features, 6)
+    digits[feature[float32_boundary(value) != value]] = 15
+    # Only neighbours that are this close can look alike.
+    size, less = abs(value), abs(value) * (1 - 2e-5)
+    is_near = (less[1:] <= size[:-1]) & (less[:-1] <= size[1:])
+    (pairs,) = (is_near & (feature[1:] == feature[:-1])).nonzero()
+    while len(pairs):
+        owner = feature[pairs]
+        lower, upper = (numbers(value[pairs + side], digits[owner]) for side in (0, 1))
+        clash = np.zeros(n_features, bool)
+        clash[owner[list(map(operator.eq, lower, upper))]] = True
+        digits += clash
+        pairs = pairs[clash[owner]]
+    return digits
 
 
 class Wording:
@@ -100,52 +140,47 @@ class Wording:
     def __init__(self, model: Model, room: int | None = None) -> None:
         self.model, self.room = model, room
         self._labels = self._quoted(() if model.classes_ is None else model.classes_)
-        forest = model.forest
-        # Lists, as NumPy takes longer to hand out one item than it takes to word it.
-        self.features, self.children = forest.feature.tolist(), forest.child.tolist()
-        self._missing_left, self._categories = forest.missing_left.tolist(), model.categories_
-        #: By split, in the order of the nodes.
-        self.bounds = _bounds(forest, model.schema)
-        self._infinite = set(np.flatnonzero(forest.threshold == np.inf).tolist())
+        self._bounds = _bounds(model.forest, model.schema)
         self._texts: dict[int, NDArray[np.object_]] = {}
-        self.name = cache(partial(feature_name, model.schema.names))
 
-    def branches(self, node: int) -> tuple[str, str]:
-        """What holds of the split's feature on either side, such as "<= 2.45 or missing"."""
-        feature = self.features[node]
-        if (categories := self._categories[feature]) is None:
-            left, right = f"<= {self.bounds[node]}", f"> {self.bounds[node]}"
-            all_left, all_right = node in self._infinite, False
-        else:
-            chosen = left_categories(self.model.forest, node, len(categories))
-            left, right = (f"in {{{self._members(feature, side)}}}" for side in (chosen, ~chosen))
-            all_left, all_right = bool(chosen.all()), not chosen.any()
-        if self._missing_left[node]:
-            return ("is missing", "is not missing") if all_right else (f"{left} or missing", right)
-        return ("is not missing", "is missing") if all_left else (left, f"{right} or missing")
+    def branches(self, splits: Any) -> NDArray[np.object_]:
+        """What holds of each split's feature on either side, such as "<= 2.45 or missing".
+
+        The shape is (splits, 2, 3), as each text comes in three pieces.
+        """
+        forest, schema = self.model.forest, self.model.schema
+        features, missing_left = forest.feature[splits], forest.missing_left[splits]
+        words = SIDES.take(missing_left, axis=0)
+        words[:, 0, 1] = words[:, 1, 1] = self._bounds[splits]
+        is_lone = (forest.threshold[splits] == np.inf) & (missing_left == 0)
+        for at in schema.n_categories[features].nonzero()[0].tolist():
+            feature = features.item(at)
+            chosen = left_categories(forest, splits[at], schema.n_categories.item(feature))
+            words[at, :, 0] = "in "
+            words[at, :, 1] = [f"{{{self._members(feature, side)}}}" for side in (chosen, ~chosen)]
+            is_lone[at] = np.count_nonzero(chosen) == (0 if missing_left[at] else len(chosen))
+        if np.count_nonzero(is_lone):
+            words[is_lone] = LONE_SIDES[missing_left[is_lone]]
+        return words
 
     def _members(self, feature: int, chosen: NDArray[np.bool_]) -> str:
-        categories = self._categories[feature] or ()
+        categories = self.model.categories_[feature] or ()
         if self.room is not None:
             return self._listed(self._quoted(compress(categories, chosen)))
         if feature not in self._texts:
             self._texts[feature] = np.array(self._quoted(categories), object)
         return ", ".join(self._texts[feature].compress(chosen).tolist())
 
-    def leaves(self, nodes: Any) -> NDArray[np.object_]:
-        """What each of these leaves adds to ``decision_function``, or a regression tree's value."""
-        forest, link, labels = self.model.forest, self.model.link, self._labels
-        rows, which = np.unique(forest.child[nodes], return_inverse=True)
-        values = forest.values[rows]
+    def leaves(self, rows: Any) -> list[str]:
+        """What these rows of ``values`` add to ``decision_function``, or a regressor's values."""
+        values, link, labels = self.model.forest.values[rows], self.model.link, self._labels
         if link.kind == "median":
-            texts = list(map(quantity, values[:, 0].tolist(), repeat("number")))
-        elif link.kind == "binary":
+            return numbers(values[:, 0])
+        if link.kind == "binary":
             no, yes = f" ({labels[0]})", f" ({labels[-1]})"
             scores = (values[:, 0] / link.divisor).tolist()
-            texts = [f"{x:+.4g}{yes if x > 0 else no}" if x else "0" for x in scores]
-        else:
-            texts = list(map(self._scores, (values / link.divisor).tolist()))
-        return np.array(texts, object)[which]
+            return [f"{x:+.4g}{yes if x > 0 else no}" if x else "0" for x in scores]
+        return list(map(self._scores, (values / link.divisor).tolist()))
 
     def _scores(self, scores: list[float]) -> str:
         labels = self._labels

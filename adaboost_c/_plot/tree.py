@@ -2,7 +2,7 @@
 
 import textwrap
 
-from .._explain.wording import Wording, cut
+from .._explain.wording import Wording, cut, feature_name
 from .._model.model import Model
 from .drawing import GREY, Axes, class_colours, literal, new_axes
 
@@ -20,9 +20,10 @@ def draw_tree(model: Model, index: int, max_depth: int, ax: Axes | None) -> Axes
         node, depth, rule = pending.pop()
         nodes[node] = depth, rule
         if forest.feature[node] >= 0 and depth < max_depth:
-            name = cut(wording.name(forest.feature[node]), 26)
+            name = cut(feature_name(model.schema.names, forest.feature.item(node)), 26)
+            tests = ["".join(pieces) for pieces in wording.branches([node])[0]]
             for side in 1, 0:
-                rule = f"{name}\n{_wrap(wording.branches(node)[side])}"
+                rule = f"{name}\n{_wrap(tests[side])}"
                 pending.append((int(forest.child[node]) + side, depth + 1, rule))
 
     ends = [node for node in nodes if forest.feature[node] < 0 or forest.child[node] not in nodes]
@@ -53,7 +54,7 @@ def _outcome(wording: Wording, node: int) -> tuple[str, object]:
     forest = model.forest
     if forest.feature[node] >= 0:
         return "(more splits)", "white"
-    text = _wrap(wording.leaves([node])[0])
+    text = _wrap(wording.leaves([forest.child[node]])[0])
     if model.classes_ is None:
         return text, "#eeeeee"
     values = forest.values[forest.child[node]]
