@@ -29,10 +29,11 @@ def test_log_loss_and_its_derivatives(backend, width):
 @pytest.mark.parametrize(("n_classes", "n_outputs"), [(2, 1), (5, 5)])
 def test_advance_gives_hessians_and_gradients(backend, n_classes, n_outputs):
     random = np.random.default_rng(0)
-    scores, steps = random.normal(size=(99, n_classes)), random.normal(size=(4, n_classes))
-    leaves, weights = random.integers(4, size=99, dtype=np.int32), random.random(99)
-    labels = random.integers(n_classes, size=99, dtype=np.uint16)
-    shares, values = softmax(scores), np.empty((99, 2 * n_outputs))
+    scores, steps = random.normal(size=(600, n_classes)), random.normal(size=(4, n_classes))
+    leaves, weights = random.integers(4, size=600, dtype=np.int32), random.random(600)
+    weights[200:] = 0.3  # one tile of equal weights
+    labels = random.integers(n_classes, size=600, dtype=np.uint16)
+    shares, values = softmax(scores), np.empty((600, 2 * n_outputs))
     loss = _kernels.logistic.advance(shares, leaves, np.exp(steps), labels, weights, values)
     p, truth = softmax(scores + steps[leaves]), labels[:, None] == np.arange(n_classes)
     np.testing.assert_allclose(shares, p)

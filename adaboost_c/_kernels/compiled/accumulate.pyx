@@ -8,7 +8,15 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch, use_avx2
-from .state cimport LANES, PY_BIG_ENDIAN, block_codes, channels_of, has_wide_codes, lane_start
+from .state cimport (
+    LANES,
+    PY_BIG_ENDIAN,
+    block_codes,
+    channels_of,
+    has_wide_codes,
+    lane_start,
+    row_codes,
+)
 from .vectors cimport add_two, spread_four
 
 cdef extern from *:
@@ -25,12 +33,6 @@ cdef enum:
 
 cdef inline Py_ssize_t plane_size(const Addition *a) noexcept nogil:
     return a.data.block_bins[a.block] * LANES
-
-
-cdef inline uint64_t row_codes(const uint8_t *codes, Py_ssize_t row) noexcept nogil:
-    cdef uint64_t word
-    memcpy(&word, codes + row * LANES, LANES)
-    return word
 
 
 cdef inline void add_lanes(
@@ -113,7 +115,8 @@ cdef inline void add_wide_row(
     cdef Py_ssize_t j = 0
     cdef int lane
     for lane in range(lanes):
-        cells[lane] = pending + (lane_start(word, lane) + lane) * width
+        cells[lane] = pending + lane_start(word, lane) * width
+        cells[lane] += lane * width  # apart, so that it becomes a constant displacement
     while j + 4 <= width:
         spread_four(cells, lanes, j, values + j)
         j += 4

@@ -7,6 +7,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 
 from .gain cimport Sweep, Target, evaluate
+from .rounded cimport Rounding
 from .state cimport LANES, Buffer, Data, Rows, aligned, append, reserve
 
 cdef enum:
@@ -27,10 +28,12 @@ cdef struct Worker:
     const Data *data
     const Rows *rows
     const Target *targets
+    const Rounding *rounding
+    double n_exact  # rows summed again, as their rounded values could not rule a bin out
     double *straight_until  # per feature and code, if the target is a whole root of two classes
     double best[MOST_TARGETS]
     Buffer contenders, bits, bins
-    Buffer histograms, window, coarse, fine, entries, run, sums, categories, tallies
+    Buffer histograms, rounded, window, coarse, fine, entries, run, sums, categories, tallies
 
 
 cdef inline void free_worker(Worker *w) noexcept nogil:
@@ -38,6 +41,7 @@ cdef inline void free_worker(Worker *w) noexcept nogil:
     free(w.bits.data)
     free(w.bins.data)
     free(w.histograms.data)
+    free(w.rounded.data)
     free(w.window.data)
     free(w.coarse.data)
     free(w.fine.data)
@@ -56,7 +60,7 @@ cdef inline int lay_out(
     Sweep *s, Buffer *buffer, const Target *t, Py_ssize_t count, Py_ssize_t stride
 ) except -1 nogil:
     """Point a sweep at room for up to `count` splits."""
-    s.target, s.count, s.stride = t, count, stride
+    s.target, s.count, s.stride, s.slack = t, count, stride, NULL
     s.pitch = (count // LANES + 1) * LANES
     s.gain = aligned(<double *>reserve(buffer, (t.n_planes + 5) * s.pitch * sizeof(double) + 64))
     s.bound = s.gain + s.pitch

@@ -22,6 +22,9 @@ cdef struct Sweep:
     double *left
     Py_ssize_t pitch, count, stride
     bint bounded
+    # Unless NULL, each plane's true sums are up to this much more, and gains are lower bounds.
+    # Only for SQUARES.
+    const double *slack
     double floor, best
     double *gain
     double *bound  # on the gain of any split within bin i, if bounded

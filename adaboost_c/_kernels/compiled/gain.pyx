@@ -5,7 +5,7 @@ stay within the box that the bin's sums span, so a bound on that box is a bound 
 docs/architecture.md derives the bounds. Inner loops run along the splits, to be vectorised.
 """
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
@@ -197,6 +197,8 @@ cdef inline void outputs(Sweep *s, int criterion) noexcept nogil:
     cdef const double *v
     cdef const double *minus
     cdef int size = 3 if criterion == SQUARES else 2, output
+    cdef double upper, slack_u = 0, slack_v = 0
+    cdef bint has_slack = criterion == SQUARES and s.slack != NULL
     for i in range(count):
         gain[i] = bound[i] = -t.score
     for i in range(count):
@@ -207,24 +209,34 @@ cdef inline void outputs(Sweep *s, int criterion) noexcept nogil:
         total_u, total_v = t.total[output * size], t.total[output * size + size - 1]
         if criterion == SQUARES:
             total_v -= t.total[output * size + 1]
-        for i in range(count):
+        if has_slack:
+            slack_u = s.slack[output * size]
+            slack_v = max(s.slack[output * size + 1], s.slack[output * size + 2])
+        for i in range(count if has_slack else 0):
+            low = max(fabs(v[i] - minus[i]) - slack_v, 0.0)
+            high = max(fabs(total_v - (v[i] - minus[i])) - slack_v, 0.0)
+            gain[i] += output_score(SQUARES, u[i] + slack_u, low, least, limit)
+            gain[i] += output_score(SQUARES, total_u - u[i], high, least, limit)
+            side[i] += u[i]
+        for i in range(0 if has_slack else count):
             low = v[i] - minus[i] if criterion == SQUARES else v[i]
             gain[i] += both_sides(criterion, u[i], low, total_u, total_v, least, limit)
             side[i] += u[i] if criterion == SQUARES else u[i] + v[i]
-        if s.bounded:
-            for i in range(count - stride):
-                low = v[i] - minus[i + stride] if criterion == SQUARES else v[i]
-                high = v[i + stride] - minus[i] if criterion == SQUARES else v[i + stride]
-                bound[i] += max(
-                    max(
-                        both_sides(criterion, u[i], low, total_u, total_v, least, limit),
-                        both_sides(criterion, u[i], high, total_u, total_v, least, limit),
-                    ),
-                    max(
-                        both_sides(criterion, u[i + stride], low, total_u, total_v, least, limit),
-                        both_sides(criterion, u[i + stride], high, total_u, total_v, least, limit),
-                    ),
-                )
+        for i in range(count - stride if s.bounded else 0):
+            low, high, upper = v[i], v[i + stride], u[i + stride]
+            if criterion == SQUARES:
+                low, high = low - minus[i + stride] - slack_v, high - minus[i] + slack_v
+                upper += slack_u
+            bound[i] += max(
+                max(
+                    both_sides(criterion, u[i], low, total_u, total_v, least, limit),
+                    both_sides(criterion, u[i], high, total_u, total_v, least, limit),
+                ),
+                max(
+                    both_sides(criterion, upper, low, total_u, total_v, least, limit),
+                    both_sides(criterion, upper, high, total_u, total_v, least, limit),
+                ),
+            )
 
 
 cdef inline bint reaches(const double *values, Py_ssize_t count, double floor) noexcept nogil:
@@ -281,6 +293,8 @@ cdef inline void find_best "ada_find_best"(void *sweep) noexcept nogil:
     cdef double fewest = t.min_rows - 0.5 if counts_rows else least
     cdef int64_t best = 0, is_valid
     cdef Py_ssize_t i
+    if s.slack != NULL:
+        least += weight_of(t, s.slack, 1)
     for i in range(s.count):
         is_valid = (min(side[i], weight - side[i]) > least) & (
             min(count[i], n_rows - count[i]) > fewest

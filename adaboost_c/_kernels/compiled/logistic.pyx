@@ -1,9 +1,10 @@
 """Softmax over rows: LogitBoost's step, and the log loss that calibration minimises."""
 
-from libc.stdint cimport int32_t, uint16_t
+from libc.stdint cimport int32_t, uint16_t, uint64_t
 
 from .cpu cimport use_avx2
 from .elementary cimport exp_of, log_of
+from .state cimport bits_of
 
 cdef extern from *:
     """
@@ -138,6 +139,24 @@ cdef inline void advance_row(
     out[2 * label], out[2 * label + 1] = weight * true * others, weight * others
 
 
+cdef inline double sum_logs(double *p, const double *weights, Py_ssize_t count) noexcept nogil:
+    """Under equal weights, four probabilities share a logarithm. None is below 1e-40."""
+    cdef uint64_t differ = 0
+    cdef double total = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        differ |= bits_of(weights[i]) ^ bits_of(weights[0])
+    if count == TILE and not differ:
+        count //= 4
+        for i in range(count):
+            p[i] *= p[count + i] * p[2 * count + i] * p[3 * count + i]
+    for i in range(count):
+        p[i] = log_of(p[i]) * weights[i]
+    for i in range(count):
+        total += p[i]
+    return total
+
+
 def advance(
     double[:, ::1] shares,
     const int32_t[::1] leaves,
@@ -169,9 +188,6 @@ def advance(
                         &values[i, 0],
                     )
                 true[i - start] = shares[i, labels[i]]
-            for i in range(size):
-                true[i] = log_of(true[i]) * weights[start + i]
-            for i in range(size):
-                loss -= true[i]
+            loss -= sum_logs(true, &weights[start], size)
             start += size
     return loss

@@ -13,5 +13,9 @@ cdef struct Order:
     uint32_t *rows
 
 
+cdef inline Py_ssize_t rows_in(Order order, int first, int last) noexcept nogil:
+    return order.start[last] - order.start[first]
+
+
 cdef int order_by_bin(Crew crew, const Data *data, int feature, Order order, Buffer *room) except -1
 cdef int sort_bin(Worker *w, int feature, Order order, int code, bint roughly) except -1 nogil

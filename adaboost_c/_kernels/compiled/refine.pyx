@@ -7,13 +7,13 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
 
 from .binning cimport address_of
-from .contest cimport MOST_TARGETS, Worker, floor_of
+from .contest cimport MOST_TARGETS, NONE_MISSING, Worker, floor_of
 from .crew cimport Task
 from .gain cimport Target
-from .order cimport ROUGH, Order, order_by_bin, sort_bin
-from .scan cimport ROW, Run, scan_run, sort_rows
+from .order cimport ROUGH, Order, order_by_bin, rows_in, sort_bin
+from .scan cimport Run, may_reach, scan_run, sort_rows, sum_rows
 from .sorting cimport Entry, sort_entries
-from .state cimport BYTE_CODES, LANES, Buffer, Marks, append, codes_of, members_of, reserve
+from .state cimport BYTE_CODES, LANES, ROW, Buffer, Marks, append, codes_of, members_of, reserve
 from .sweep cimport OpenBin, is_still_open, open_bin_size
 from .targets cimport Targets
 
@@ -92,7 +92,7 @@ cdef int refine_bins(
             if (feature + found.code) % parts != part:
                 continue
             rows = order.rows + order.start[found.code]
-            count = order.start[found.code + 1] - order.start[found.code]
+            count = rows_in(order, found.code, found.code + 1)
             sort_bin(w, feature, order, found.code, target_of.of_row == NULL)
             run.is_rough = order.sorting[found.code] == ROUGH
             if target_of.of_row != NULL:
@@ -115,6 +115,52 @@ cdef int refine_bins(
             if run.bend != NULL:
                 cell = <Py_ssize_t>feature * w.data.n_codes + found.code
                 w.straight_until[cell] = w.rows.wear + 1 - bend
+    return 0
+
+
+cdef int add_bins(
+    Worker *w, int feature, Order order, int first, int last, double sign, double *sums
+) except -1 nogil:
+    """Add or subtract the root's bins one by one, as rounding grows with the terms in a sum."""
+    cdef const Target *t = w.targets
+    cdef double *own = <double *>reserve(&w.tallies, t.n_planes * sizeof(double))
+    cdef int code, plane
+    for code in range(first, last):
+        sort_bin(w, feature, order, code, True)
+        memset(own, 0, t.n_planes * sizeof(double))
+        sum_rows(w, t, order.rows + order.start[code], rows_in(order, code, code + 1), own)
+        for plane in range(t.n_planes):
+            sums[plane] += sign * own[plane]
+    w.n_exact += rows_in(order, first, last)
+    return 0
+
+
+cdef int refine_rounded(Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order) except -1 nogil:
+    """Scan those of a feature's bins, in rising order, that rounded values can't rule out."""
+    cdef const Target *t = w.targets
+    cdef size_t size = t.n_planes * sizeof(double)
+    cdef double *below = <double *>memset(reserve(&w.sums, 2 * size), 0, size)  # the bin `known`
+    cdef int feature = bins[0].feature, known = 0, end = w.data.n_codes
+    cdef Run run = Run(t, feature, NONE_MISSING, 0, below + t.n_planes, False, NULL, 0, NULL, False)
+    cdef const OpenBin *found
+    for found in bins[:n_bins]:
+        run.rows = order.rows + order.start[found.code]
+        run.count = rows_in(order, found.code, found.code + 1)
+        if run.count == 0 or found.bound < floor_of(w, t) - t.tolerance:
+            continue
+        sort_bin(w, feature, order, found.code, True)
+        run.is_rough = order.sorting[found.code] == ROUGH
+        memcpy(run.left, found + 1, size)
+        if not may_reach(w, &run):
+            continue
+        if rows_in(order, known, found.code) <= rows_in(order, found.code, end):
+            add_bins(w, feature, order, known, found.code, 1, below)
+        else:
+            memcpy(below, t.total, size)
+            add_bins(w, feature, order, found.code, end, -1, below)
+        memcpy(run.left, below, size)
+        scan_run(w, &run, False)
+        known, w.n_exact = found.code, w.n_exact + run.count
     return 0
 
 
@@ -210,14 +256,17 @@ cdef class Refiner:
         return Order(start, start + self.data.n_codes + 1, rows)
 
     cdef int refine_part(self, int part) except -1 nogil:
+        cdef Worker *w = self.batch.workers + part
         cdef const Group *group
         cdef OpenBin **bins
-        cdef size_t i
+        cdef Order order
+        cdef size_t parts = self.batch.crew.parts, i
         for i in range(self.groups.size // sizeof(Group)):
             group = <Group *>self.groups.data + i
             bins = <OpenBin **>self.bins.data + group.start
-            refine_bins(
-                self.batch.workers + part, bins, group.count, self.order_of(bins[0].feature),
-                self.batch.target_of, part, self.batch.crew.parts,
-            )
+            order = self.order_of(bins[0].feature)
+            if not bins[0].is_rounded:
+                refine_bins(w, bins, group.count, order, self.batch.target_of, part, <int>parts)
+            elif i % parts == <size_t>part:
+                refine_rounded(w, bins, group.count, order)
         return 0

@@ -4,10 +4,6 @@ from .contest cimport Missing, Worker
 from .gain cimport Target
 from .sorting cimport Entry
 
-# A run is rows in order of value. Its top bit marks a row that a split can follow.
-cdef enum:
-    ROW = 0x7FFFFFFF
-
 cdef struct Run:
     const Target *target
     int feature
@@ -28,3 +24,4 @@ cdef void sum_rows(
 ) noexcept nogil
 cdef bint has_missing(const Target *t, const double *sums, Py_ssize_t pitch) noexcept nogil
 cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil
+cdef int may_reach(Worker *w, Run *run) except -1 nogil

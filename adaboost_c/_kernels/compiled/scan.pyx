@@ -6,8 +6,10 @@ from libc.string cimport memset
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
 from .cpu cimport prefetch
 from .gain cimport Sweep, Target, box_reaches, has_two_classes, weight_of
+from .rounded cimport Rounding, fetch_rounded, sum_rounded
 from .sorting cimport Entry, key_of, sort_entries
 from .state cimport (
+    ROW,
     Data,
     Rows,
     bits_of,
@@ -19,10 +21,11 @@ from .state cimport (
     reserve,
     sparse_value,
 )
-from .vectors cimport add_two, sum_two_groups
+from .vectors cimport add_two, first_reaching, sum_two_groups
 
 cdef enum:
     CHUNK = 16  # rows that are bounded together before any is tried alone
+    ROUNDED_CHUNK = 32
     MOST_CHUNKS = 1024
     SHORT = 48
     AHEAD = 24  # rows between a prefetch and its use
@@ -135,10 +138,27 @@ cdef inline void add_rows(
         sums[t.n_channels] += count
 
 
+cdef inline void fetch_rows(
+    const Rows *all_rows, const uint32_t *rows, Py_ssize_t start, Py_ssize_t stop
+) noexcept nogil:
+    cdef const double *values
+    cdef Py_ssize_t width = all_rows.width, i, line
+    for i in range(start, stop):
+        values = all_rows.values + <Py_ssize_t>(rows[i] & ROW) * width
+        prefetch(values)
+        for line in range(width // 8 + (width > 2)):
+            prefetch(values + min(8 * line + 8, width - 1))
+
+
 cdef void sum_rows(
     const Worker *w, const Target *t, const uint32_t *rows, Py_ssize_t count, double *sums
 ) noexcept nogil:
-    add_rows(w.rows, t, rows, count, sums)
+    cdef Py_ssize_t step = count if w.rows.width <= 2 else 2 * CHUNK, start = 0, stop
+    while start < count:
+        stop = min(start + step, count)
+        fetch_rows(w.rows, rows, stop, min(stop + step, count))
+        add_rows(w.rows, t, rows + start, stop - start, sums)
+        start = stop
 
 
 cdef bint has_missing(const Target *t, const double *sums, Py_ssize_t pitch) noexcept nogil:
@@ -176,26 +196,26 @@ cdef inline void lay_rows(
 
 
 cdef inline void lay_chunks(
-    const Worker *w, Sweep *s, const Run *run, Py_ssize_t step, uint32_t *starts
+    const Worker *w, Sweep *s, const Run *run, Py_ssize_t step, const Rounding *rounding,
+    uint32_t *starts,
 ) noexcept nogil:
     """Make a candidate of the start, and of the end of every `step` rows or a few more."""
     cdef const uint32_t *rows = run.rows
-    cdef Py_ssize_t width = w.rows.width, count = run.count, start = 0, stop, i = 0, line, ahead
-    cdef Py_ssize_t fetched = 0 if w.data.n_rows * width > 1 << 16 else count
-    cdef const double *values
+    cdef Py_ssize_t count = run.count, start = 0, stop, i = 0, ahead
+    cdef Py_ssize_t fetched = 0 if w.data.n_rows * w.rows.width > 1 << 16 else count
     while start < count:
         stop = min(start + step, count)
         while run.is_rough and rows[stop - 1] <= <uint32_t>ROW:
             stop += 1
-        for ahead in range(fetched, min(stop + 2 * step, count)):
-            values = w.rows.values + <Py_ssize_t>(rows[ahead] & ROW) * width
-            prefetch(values)
-            for line in range(width // 8 + (width > 2)):
-                prefetch(values + min(8 * line + 8, width - 1))
-        fetched = max(fetched, stop + 2 * step)
+        ahead = min(stop + 2 * step, count)
         note_sums(s, i, run.left)
-        add_rows(w.rows, s.target, rows + start, stop - start, run.left)
-        starts[i], start, i = <uint32_t>start, stop, i + 1
+        if rounding == NULL:
+            fetch_rows(w.rows, rows, fetched, ahead)
+            add_rows(w.rows, s.target, rows + start, stop - start, run.left)
+        else:
+            fetch_rounded(rounding, rows + fetched, ahead - fetched)
+            sum_rounded(rounding, rows + start, stop - start, run.left)
+        starts[i], start, i, fetched = <uint32_t>start, stop, i + 1, max(fetched, ahead)
     note_sums(s, i, run.left)
     starts[i], s.count = <uint32_t>count, i + 1
 
@@ -279,7 +299,7 @@ cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
         return try_each(w, run, 0, run.count, run.left, after_zeros)
     sums = <double *>reserve(&w.tallies, t.n_planes * sizeof(double))
     lay_out(&s, &w.coarse, t, run.count // step + 2, 1)
-    lay_chunks(w, &s, run, step, starts)
+    lay_chunks(w, &s, run, step, NULL, starts)
     if run.from_end:
         end_at_start(&s)
     if run.bend != NULL:
@@ -294,3 +314,15 @@ cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
                     sums[plane] = s.left[plane * s.pitch + chunk]
                 try_each(w, run, first, count, sums, after_zeros)
     return 0
+
+
+cdef int may_reach(Worker *w, Run *run) except -1 nogil:
+    """Whether a split in the run may reach the floor, by rounded values and a rounded `left`."""
+    cdef Py_ssize_t step = max(<Py_ssize_t>ROUNDED_CHUNK, run.count // MOST_CHUNKS + 1)
+    cdef uint32_t starts[MOST_CHUNKS + 2]
+    cdef Sweep s
+    lay_out(&s, &w.coarse, run.target, run.count // step + 2, 1)
+    s.slack = w.rounding.slack
+    lay_chunks(w, &s, run, step, w.rounding, starts)
+    score(w, &s, True)
+    return first_reaching(s.bound, 0, s.count - 1, s.floor - run.target.tolerance) < s.count - 1

@@ -10,11 +10,12 @@ from .contest cimport MOST_TARGETS, Worker
 from .crew cimport Task, is_mine
 from .gain cimport Target
 from .histogram cimport Histograms
-from .partition cimport Partition
+from .partition cimport STALE, Partition
 from .refine cimport Refiner
+from .rounded cimport Rounder
 from .sparse cimport SparseColumns
-from .state cimport LANES, Buffer, Data, Rows, extent_of, reserve
-from .sweep cimport sweep_block
+from .state cimport LANES, SQUARES, Buffer, Data, Rows, extent_of, reserve
+from .sweep cimport sweep_block, sweep_rounded
 from .targets cimport Targets
 from .window cimport Window, fill_window, fits_window
 
@@ -37,6 +38,8 @@ cdef class Search:
     cdef Targets batch
     cdef Histograms histograms
     cdef Refiner refiner
+    cdef Rounder rounder
+    cdef bint is_rounded  # the present search, in the blocks that the rounder serves
     cdef SparseColumns sparse
     cdef const Data *data
     cdef const Rows *rows
@@ -53,6 +56,8 @@ cdef class Search:
             self.sparse = SparseColumns(self.batch)
             return
         self.refiner = Refiner(self.batch)
+        if rule.criterion == SQUARES and not rule.counts_rows:
+            self.rounder = Rounder(partition)
         for feature in range(self.data.n_features):
             if self.data.n_categories[feature] == 0:
                 kinds[self.data.feature_lane[feature] // LANES] |= (
@@ -90,12 +95,34 @@ cdef class Search:
                 continue
             if self.sparse is not None:
                 self.sparse.scan()
+            elif self.rounder is not None and self.rounder.credit > 0 and (
+                batch.first == 0 and batch.partition.is_whole and not deeper
+                and allowed is None and given is None
+            ):
+                self.search_rounded()
             else:
                 self.sweep_all(deeper)
                 self.refiner.refine()
             unsplit += n_wanted - batch.choose(salt)
             PyErr_CheckSignals()
         return unsplit
+
+    cdef int search_rounded(self) except -1:
+        cdef int part
+        self.rounder.round_root()
+        for part in range(self.batch.n_workers):
+            self.batch.workers[part].rounding = &self.rounder.rounding
+            self.batch.workers[part].n_exact = 0
+        self.is_rounded = True
+        try:
+            self.sweep_all(False)
+        finally:
+            self.is_rounded, self.batch.partition.root_state = False, STALE
+        self.refiner.refine()
+        self.rounder.credit += self.rounder.saving
+        for part in range(self.batch.n_workers):
+            self.rounder.credit -= self.batch.workers[part].n_exact
+        return 0
 
     cdef int sweep_all(self, bint deeper) except -1:
         cdef Targets batch = self.batch
@@ -147,6 +174,8 @@ cdef class Search:
         cdef uint8_t kind = (<uint8_t *>self.block_kinds.data)[block]
         cdef bint wanted = self.batch.wanted[index]
         cdef int lane, feature
+        if self.is_rounded and self.rounder.serves(block):
+            return sweep_rounded(w, t, block, self.rounder.fill(block, &w.rounded))
         if self.batch.allowed != NULL:
             allowed, wanted = self.batch.allowed + index * data.n_features, False
             for lane in range(LANES):

@@ -10,9 +10,9 @@ from .binning cimport address_of
 from .contest cimport MISSING_LEFT, MISSING_RIGHT, NONE_MISSING, Worker
 from .crew cimport Task, is_mine
 from .gain cimport Target, weight_of
-from .scan cimport ROW, Run, has_missing, mark_run, scan_run, sum_rows
+from .scan cimport Run, has_missing, mark_run, scan_run, sum_rows
 from .sorting cimport Entry, key_of, sort_entries
-from .state cimport Data, Marks, reserve, stored_value
+from .state cimport ROW, Data, Marks, reserve, stored_value
 from .targets cimport Targets
 
 import numpy as np

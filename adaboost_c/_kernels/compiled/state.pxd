@@ -12,6 +12,10 @@ cdef enum:
     BYTE_CODES = 256
     SHORT_RUN = 16  # rows a stripe, under which a node isn't worth taking stripe by stripe
 
+# A run is rows in order of value. Its top bit marks a row that a split can follow.
+cdef enum:
+    ROW = 0x7FFFFFFF
+
 cdef enum Criterion:
     GINI, ENTROPY, ERROR, SIGN_SQUARES, SIGN_ROOTS, SQUARES
 
@@ -149,6 +153,12 @@ cdef inline const uint8_t *codes_of(const Data *data, int feature) noexcept nogi
 
 cdef inline const uint8_t *block_codes(const Data *data, Py_ssize_t block) noexcept nogil:
     return data.codes + block * data.n_rows * LANES
+
+
+cdef inline uint64_t row_codes(const uint8_t *codes, Py_ssize_t row) noexcept nogil:
+    cdef uint64_t word
+    memcpy(&word, codes + row * LANES, LANES)
+    return word
 
 
 cdef inline size_t lane_start(uint64_t word, int lane) noexcept nogil:

@@ -9,6 +9,7 @@ cdef struct OpenBin:
     double upper[2]  # the first two planes' sums at its upper edge
     int target, feature, code
     Missing missing
+    bint is_rounded  # its sums are, and so its upper edge is yet to be tried
 
 
 cdef inline size_t open_bin_size(const Target *t) noexcept nogil:
@@ -23,7 +24,7 @@ cdef inline bint is_still_open(const Worker *w, const OpenBin *found) noexcept n
     cdef const Target *t = w.targets + found.target
     cdef double floor = floor_of(w, t) - t.tolerance, bend = 1
     cdef const double *extent = extent_of(w.data, found.feature, found.code)
-    if found.bound < floor or not extent[0] < extent[1]:
+    if found.bound < floor or not (found.is_rounded or extent[0] < extent[1]):
         return False
     if w.straight_until != NULL:
         bend += w.rows.wear
@@ -36,4 +37,7 @@ cdef inline bint is_still_open(const Worker *w, const OpenBin *found) noexcept n
 cdef int sweep_block(
     Worker *w, const Target *t, int block, const double *histogram, const Window *window,
     const unsigned char *allowed, bint has_inside,
+) except -1 nogil
+cdef int sweep_rounded(
+    Worker *w, const Target *t, int block, const double *histogram
 ) except -1 nogil

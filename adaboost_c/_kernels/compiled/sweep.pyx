@@ -97,7 +97,7 @@ cdef inline int open_bin(
     cdef int plane
     found.bound, found.target = s.bound[below], <int>(t - w.targets)
     found.feature, found.code = feature, code
-    found.missing, found.missing_left = missing, missing_left
+    found.missing, found.missing_left, found.is_rounded = missing, missing_left, s.slack != NULL
     found.upper[0], found.upper[1] = s.left[below + LANES], s.left[s.pitch + below + LANES]
     for plane in range(t.n_planes):
         (<double *>(found + 1))[plane] = s.left[plane * s.pitch + below]
@@ -193,4 +193,27 @@ cdef int sweep_block(
             features[lane] = features[lane] if missing[lane] == MISSING_RIGHT else -1
             missing[lane], missing_left[lane] = MISSING_LEFT, weight_of(t, s.left + lane, s.pitch)
         sweep_side(w, &s, window, features, missing, missing_left, has_inside)
+    return 0
+
+
+cdef int sweep_rounded(
+    Worker *w, const Target *t, int block, const double *histogram
+) except -1 nogil:
+    """Offer no edge. The best is sure to gain so much, and the bin before it stays open."""
+    cdef Py_ssize_t cells = w.data.block_bins[block] * LANES, i
+    cdef double floor
+    cdef int feature
+    cdef Sweep s
+    lay_out(&s, &w.coarse, t, cells, LANES)
+    s.slack = w.rounding.slack
+    lay_prefixes(&s, histogram, cells, NULL, False)
+    score(w, &s, True)
+    w.best[0] = max(w.best[0], best_valid(&s) - t.tolerance)
+    floor = floor_of(w, t) - t.tolerance
+    i = first_reaching(s.bound, 0, cells - LANES, floor)
+    while i < cells - LANES:
+        feature = w.data.lane_feature[block * LANES + i % LANES]
+        if feature >= 0:
+            open_bin(w, &s, i, feature, code_of(NULL, i + LANES), NONE_MISSING, 0)
+        i = first_reaching(s.bound, i + 1, cells - LANES, floor)
     return 0

@@ -29,17 +29,29 @@
 
 static inline void ada_add_two(double *to, const double *more) { ADA_ADD(double, 2, to, to, more); }
 
-/* Add the same four values to each of some places, `offset` doubles on. */
+static inline void ada_add_four_integers(int32_t *to, const int32_t *more) {
+    ADA_ADD(int32_t, 4, to, to, more);
+}
+
+/* Add the same four values to each of some places, `offset` items on. */
+#if defined(__GNUC__) || defined(__clang__)
+#define ADA_SPREAD(item)                                                                      \
+    typedef item four __attribute__((vector_size(4 * sizeof(item)), aligned(4), may_alias)); \
+    const four held = *(const four *)values;                                                  \
+    for (int i = 0; i < count; i++) *(four *)(places[i] + offset) += held
+#else
+#define ADA_SPREAD(item) \
+    for (int i = 0; i < count; i++) ADA_ADD(item, 4, places[i] + offset, places[i] + offset, values)
+#endif
+
 static inline void ada_spread_four(double *const *places, int count, size_t offset,
                                    const double *values) {
-#if defined(__GNUC__) || defined(__clang__)
-    typedef double four __attribute__((vector_size(32), aligned(8), may_alias));
-    const four held = *(const four *)values;
-    for (int i = 0; i < count; i++) *(four *)(places[i] + offset) += held;
-#else
-    for (int i = 0; i < count; i++)
-        ADA_ADD(double, 4, places[i] + offset, places[i] + offset, values);
-#endif
+    ADA_SPREAD(double);
+}
+
+static inline void ada_spread_four_integers(int32_t *const *places, int count, size_t offset,
+                                            const int32_t *values) {
+    ADA_SPREAD(int32_t);
 }
 
 /* Multiply four values in place, and add them to four sums. */

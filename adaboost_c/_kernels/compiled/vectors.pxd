@@ -5,6 +5,10 @@ cdef extern from "vectors.h" nogil:
     void spread_four "ada_spread_four"(
         double **places, int count, size_t offset, const double *values
     )
+    void add_four_integers "ada_add_four_integers"(int32_t *to, const int32_t *more)
+    void spread_four_integers "ada_spread_four_integers"(
+        int32_t **places, int count, size_t offset, const int32_t *values
+    )
     void scale_four "ada_scale_four"(double *values, double scale, double *sums)
     void offset_four "ada_offset_four"(int32_t *to, const int32_t *start, int32_t offset)
     unsigned compare_eight "ada_compare_eight"(
