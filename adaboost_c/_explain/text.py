@@ -19,7 +19,7 @@ def to_text(model: Model) -> str:
     forest, wording = model.forest, Wording(model)
     is_split = forest.feature >= 0
     line_of, depth = preorder(forest.child * is_split)
-    # A line for each node, in pieces: indent and name, the three of its test, and its outcome.
+    # A line for each node, in pieces: its indent, its feature, three for its test, and its outcome.
     lines = np.empty((len(line_of), 6), object)
 
     (splits,) = is_split.nonzero()

@@ -2,17 +2,18 @@
 
 import datetime as dt
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
 from .._data.schema import Schema
 from .._model.forest import Forest
 from .._model.model import Model
-from .._model.splits import left_categories
+from .._model.splits import left_categories, left_words
 from .._model.thresholds import float32_boundary
 
 EPOCH = dt.datetime(1970, 1, 1)
@@ -141,7 +142,6 @@ class Wording:
         self.model, self.room = model, room
         self._labels = self._quoted(() if model.classes_ is None else model.classes_)
         self._bounds = _bounds(model.forest, model.schema)
-        self._texts: dict[int, NDArray[np.object_]] = {}
 
     def branches(self, splits: Any) -> NDArray[np.object_]:
         """What holds of each split's feature on either side, such as "<= 2.45 or missing".
@@ -153,23 +153,29 @@ class Wording:
         words = SIDES.take(missing_left, axis=0)
         words[:, 0, 1] = words[:, 1, 1] = self._bounds[splits]
         is_lone = (forest.threshold[splits] == np.inf) & (missing_left == 0)
-        for at in schema.n_categories[features].nonzero()[0].tolist():
-            feature = features.item(at)
-            chosen = left_categories(forest, splits[at], schema.n_categories.item(feature))
-            words[at, :, 0] = "in "
-            words[at, :, 1] = [f"{{{self._members(feature, side)}}}" for side in (chosen, ~chosen)]
-            is_lone[at] = np.count_nonzero(chosen) == (0 if missing_left[at] else len(chosen))
+        if len(at := schema.n_categories[features].nonzero()[0]):
+            sides = self._members(np.take(splits, at).tolist(), features[at].tolist())
+            words[at, :, 1] = list(sides)
+            words[at, :, 0], words[at, :, 2] = "in {", "}" + words[at, :, 2]
+            is_lone[at] = words[at, 1 - missing_left[at], 1] == ""
         if np.count_nonzero(is_lone):
             words[is_lone] = LONE_SIDES[missing_left[is_lone]]
         return words
 
-    def _members(self, feature: int, chosen: NDArray[np.bool_]) -> str:
-        categories = self.model.categories_[feature] or ()
+    def _members(self, splits: list[int], features: list[int]) -> Iterator[Sequence[str]]:
+        """For each split, the categories that go left and those that go right."""
+        forest, list_sides = self.model.forest, _kernels.forests.list_sides
+        categories = {feature: self.model.categories_[feature] or () for feature in set(features)}
         if self.room is not None:
-            return self._listed(self._quoted(compress(categories, chosen)))
-        if feature not in self._texts:
-            self._texts[feature] = np.array(self._quoted(categories), object)
-        return ", ".join(self._texts[feature].compress(chosen).tolist())
+            for split, feature in zip(splits, features, strict=True):
+                chosen = left_categories(forest, split, len(categories[feature]))
+                sides = (compress(categories[feature], side) for side in (chosen, ~chosen))
+                yield [self._listed(self._quoted(side)) for side in sides]
+            return
+        # A repr holds no NUL, nor anything that UTF-8 can't.
+        names = {j: "\0".join([*map(repr, own), ""]).encode() for j, own in categories.items()}
+        for split, feature in zip(splits, features, strict=True):
+            yield list_sides(names[feature], left_words(forest, split, len(categories[feature])))
 
     def leaves(self, rows: Any) -> list[str]:
         """What these rows of ``values`` add to ``decision_function``, or a regressor's values."""
