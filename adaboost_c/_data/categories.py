@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -28,17 +29,21 @@ def count_values(column: Column, repeats: NDArray[Any] | None) -> dict[Category,
     """The number of rows with each value, for a column with levels."""
     assert column.levels is not None
     totals = tally(column.data, len(column.levels) - 1, repeats)
-    counts: dict[Category, float] = {}
-    for level, total in zip(column.levels, totals.tolist(), strict=True):
-        if level is not None:
-            counts[level] = counts.get(level, 0) + total
+    counts: dict[Any, float] = dict(zip(column.levels, totals.tolist(), strict=True))
+    del counts[None]
+    if len(counts) < len(column.levels) - column.levels.count(None):  # some level is repeated
+        counts = dict.fromkeys(counts, 0)
+        for level, total in zip(column.levels, totals.tolist(), strict=True):
+            if level is not None:
+                counts[level] += total
     return counts
 
 
 def choose_categories(counts: Mapping[Category, float], where: str) -> tuple[Category, ...]:
     """Numbers in rising order, then text by code point, without the rare ones."""
-    least = MIN_ROWS if sum(map(bool, counts.values())) > POOL_ABOVE else 1
-    kept = [value for value, count in counts.items() if count >= least]
+    totals = np.fromiter(counts.values(), float, len(counts))
+    least = MIN_ROWS if np.count_nonzero(totals) > POOL_ABOVE else 1
+    kept = list(compress(counts, (totals >= least).tolist()))
     check_limit(len(kept), MAX_CATEGORIES, where, f"categories of {MIN_ROWS} rows or more")
     if math.inf in kept or -math.inf in kept:
         raise ValueError(f"{where} is categorical, and infinity can't be a category.")

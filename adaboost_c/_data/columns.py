@@ -85,8 +85,12 @@ def _read_levels(coded: Coded, where: str) -> tuple[ColumnKind, NDArray[Any], li
     levels: list[Cell] = [None] * (len(raw_levels) + 1)
     examples: dict[CellKind, Any] = {}
     for code in np.flatnonzero(tally(codes, len(raw_levels))[:-1]).tolist():
-        kind, levels[code] = read_cell(raw_levels[code], where)
-        examples[kind] = raw_levels[code]
+        level = raw_levels[code]
+        if type(level) is str and level:  # spares a column of IDs with gaps a call for each
+            levels[code] = examples["text"] = level
+        else:
+            kind, levels[code] = read_cell(level, where)
+            examples[kind] = level
     examples.pop("missing", None)
     if len(examples) <= 1:
         return next(iter(examples), "missing"), codes, levels

@@ -51,13 +51,33 @@ def read_series(column: Any, where: str, exact: bool) -> NDArray[Any] | Coded:
 def read_numbers(table: Any, positions: Sequence[int] | None) -> NDArray[Any] | None:
     """Some columns (None: all) as a matrix, if all are integers, floats or booleans."""
     pa = sys.modules["pyarrow"]
+    # A table's own methods begin with a Python loop over its columns, and a batch's don't.
+    if 0 < len(table) <= SMALL_ROWS:
+        with suppress(pa.ArrowException, AttributeError):  # text, or an older pyarrow
+            batches = [b if positions is None else b.select(positions) for b in table.to_batches()]
+            return _read_batch(batches[0] if len(batches) == 1 else pa.concat_batches(batches))
     chosen = table if positions is None else table.select(positions)
-    if len(chosen) <= SMALL_ROWS:
-        with suppress(pa.ArrowException, AttributeError):  # booleans, text, or an older pyarrow
-            return as_floats(chosen.to_tensor(null_to_nan=True, row_major=False).to_numpy())
     types, columns = pa.types, chosen.columns
     dtypes = {dtype.id: dtype for dtype in map(attrgetter("type"), columns)}.values()
     if not all(types.is_floating(t) or types.is_integer(t) or types.is_boolean(t) for t in dtypes):
         return None
     arrays = [read_series(c, "", False) if c.null_count else c.to_numpy() for c in columns]
     return stack_columns(arrays)
+
+
+def _read_batch(batch: Any) -> NDArray[Any]:
+    pa = sys.modules["pyarrow"]
+    with suppress(pa.ArrowException):  # a tensor takes no booleans
+        return as_floats(_as_tensor(batch))
+    is_flag = np.array(list(map(attrgetter("id"), batch.schema.types))) == pa.bool_().id
+    by_column = np.empty(batch.shape[::-1])
+    if others := np.flatnonzero(~is_flag).tolist():
+        by_column[others] = _as_tensor(batch.select(others)).T
+    flags = batch.select(np.flatnonzero(is_flag).tolist()).to_struct_array().flatten()
+    joined = pa.concat_arrays(flags).cast(pa.float32())
+    by_column[is_flag] = np.asarray(joined).reshape(-1, len(batch))
+    return by_column.T
+
+
+def _as_tensor(batch: Any) -> NDArray[Any]:
+    return batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()

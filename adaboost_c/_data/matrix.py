@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
+
 FLOAT64, FLOAT32 = _FLOATS = np.dtype(np.float64), np.dtype(np.float32)
 #: NumPy's dtype kinds for booleans, integers and floats.
 REAL_KINDS = "biuf"
@@ -28,6 +30,15 @@ class SparseMatrix:
     indptr: NDArray[np.int64]
     shape: tuple[int, int]
     by_column: bool
+
+    def turned(self) -> "SparseMatrix":
+        """The same matrix, compressed the other way."""
+        n_lines, length = self.shape[::-1] if self.by_column else self.shape
+        order = self.indices.argsort(kind="stable")
+        lines = np.arange(n_lines, dtype=np.int32).repeat(self.indptr[1:] - self.indptr[:-1])
+        indptr = np.zeros(length + 1, np.int64)
+        np.bincount(self.indices, minlength=length).cumsum(out=indptr[1:])
+        return SparseMatrix(self.data[order], lines[order], indptr, self.shape, not self.by_column)
 
 
 #: An array is 2-D, float32 or float64, native and aligned, with any strides, and may be read-only.
@@ -53,8 +64,12 @@ def as_floats(array: NDArray[Any]) -> NDArray[Any]:
         return array
     if array.dtype.kind == "f":
         return array.astype(FLOAT32 if fits_float32(array) else FLOAT64)
-    narrow = array.astype(FLOAT32)  # whose range is quicker to find than the integers'
-    fits = array.itemsize <= 2 or _within_float32(narrow)
+    if array.dtype == np.int64 and array.flags.aligned and array.flags.forc:
+        narrow = np.empty_like(array, FLOAT32)
+        fits = _kernels.integers.narrow(array.ravel("K"), narrow.ravel("K"))
+    else:
+        narrow = array.astype(FLOAT32)  # whose range is quicker to find than the integers'
+        fits = array.itemsize <= 2 or _within_float32(narrow)
     return narrow if fits else array.astype(FLOAT64)
 
 

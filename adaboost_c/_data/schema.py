@@ -169,7 +169,7 @@ class Schema:
                     raise self._wrong_kind(position, kind, column.example(kind))
         if codes is None:
             return column.values()
-        if column.levels is None:
+        if column.levels is None or not codes:
             return np.full(len(column.data), np.nan, FLOAT32)
         by_level = map(codes.get, column.levels, repeat(np.nan))
         return np.fromiter(by_level, FLOAT32, len(column.levels)).take(column.data)
@@ -249,19 +249,19 @@ class Schema:
 def _check_categories(column: dict[str, Any]) -> tuple[Category, ...]:
     categories: Any = column.get("categories")
     _require(
-        _is_distinct_list(categories, {str, bool, int, float}, barred={"", math.inf, -math.inf})
-        and len(categories) <= MAX_CATEGORIES
-        and all(map(operator.eq, categories, categories)),  # no NaN
+        _is_distinct_list(categories, {str, bool, int, float}, barred=("", math.inf, -math.inf))
+        and len(categories) <= MAX_CATEGORIES,
         f"bad categories in column {column['position']}",
     )
     return tuple(categories)
 
 
 def _is_distinct_list(items: Any, types: set[type], barred: Iterable[Any] = ()) -> bool:
-    if type(items) is not list or not types.issuperset(map(type, items)):
+    if type(items) is not list or not (held := set(map(type, items))) <= types:
         return False
     distinct = set(items)
-    return len(distinct) == len(items) and distinct.isdisjoint(barred)
+    has_nan = float in held and any(map(operator.ne, items, items))
+    return len(distinct) == len(items) and distinct.isdisjoint(barred) and not has_nan
 
 
 def _require(holds: bool, problem: str) -> None:

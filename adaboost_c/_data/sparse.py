@@ -8,6 +8,9 @@ import numpy as np
 from .matrix import REAL_KINDS, SparseMatrix, as_floats
 from .scalars import refuse_dtype
 
+#: Up to this many values, rows and columns, sorting takes less than SciPy needs to make a matrix.
+FEW_ENTRIES = 2_500
+
 
 def is_sparse(X: Any) -> bool:
     sparse = sys.modules.get("scipy.sparse")
@@ -19,13 +22,20 @@ def read_sparse(X: Any, by_column: bool) -> SparseMatrix:
     if X.dtype.kind not in REAL_KINDS:
         refuse_dtype(X.dtype, "X")
     layout = "csc" if by_column else "csr"
-    wanted = X.asformat(layout) if _is_canonical(X) else _repaired(X, layout)
+    if not _is_canonical(X):
+        return _as_matrix(_repaired(X, layout))
+    if X.format != layout and len(X.data) + sum(X.shape) <= FEW_ENTRIES:
+        return _as_matrix(X).turned()
+    return _as_matrix(X.asformat(layout))
+
+
+def _as_matrix(X: Any) -> SparseMatrix:
     return SparseMatrix(
-        as_floats(np.ascontiguousarray(wanted.data)),
-        np.require(wanted.indices, np.int32, ["C", "A"]),
-        np.array(wanted.indptr, np.int64),
+        as_floats(np.ascontiguousarray(X.data)),
+        np.require(X.indices, np.int32, ["C", "A"]),
+        np.array(X.indptr, np.int64),
         (int(X.shape[0]), int(X.shape[1])),
-        by_column,
+        X.format == "csc",
     )
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .compiled import forests as forests
     from .compiled import hashing as hashing
     from .compiled import histogram as histogram
+    from .compiled import integers as integers
     from .compiled import items as items
     from .compiled import logistic as logistic
     from .compiled import partition as partition

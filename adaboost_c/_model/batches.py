@@ -63,10 +63,4 @@ def fill_in_chunks(
 
 def by_row(matrix: Matrix) -> Matrix:
     """Compress a sparse matrix by row, as the kernels read it."""
-    if isinstance(matrix, np.ndarray) or not matrix.by_column:
-        return matrix
-    n_rows, n_features = matrix.shape
-    order = matrix.indices.argsort(kind="stable")
-    features = np.repeat(np.arange(n_features, dtype=np.int32), np.diff(matrix.indptr))
-    indptr = np.append(0, np.bincount(matrix.indices, minlength=n_rows).cumsum()).astype(np.int64)
-    return SparseMatrix(matrix.data[order], features[order], indptr, matrix.shape, False)
+    return matrix.turned() if isinstance(matrix, SparseMatrix) and matrix.by_column else matrix

@@ -257,6 +257,18 @@ def test_nested_columns_are_refused(build):
         read_features(build([[1], [2]]))
 
 
+@pytest.mark.parametrize("chunks", [1, 3])
+@pytest.mark.parametrize("names", [("p", "x", "q", "n"), ("q", "p"), ("n", "x")])
+def test_arrow_booleans_among_numbers_in_chunks_and_slices(chunks, names):
+    columns = {"n": [1, 2**40, None], "p": [True, None, False], "q": [False, True, True]}
+    table = pa.table(columns | {"x": [0.1, None, 3.0], "extra": list("abc")})
+    table = pa.concat_tables([table] * chunks).slice(1)
+    expected = np.array([table[name].to_pylist() for name in names], float).T
+    assert_array_equal(Schema.numeric(len(names), names).encode(table), expected)
+    with pytest.raises(ValueError, match="now holds text"):
+        Schema.numeric(len(names) + 1, (*names, "extra")).encode(table)
+
+
 def test_a_frame_of_one_float_block_is_not_copied():
     X = np.ones((5, 3), np.float32)
     assert np.shares_memory(read_features(pd.DataFrame(X, copy=False))[0], X)

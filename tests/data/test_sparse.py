@@ -22,11 +22,16 @@ def both_ways(X):
         yield rebuilt.toarray()
 
 
+@pytest.mark.filterwarnings("ignore:Constructing a DIA")
 @pytest.mark.parametrize("dtype", [bool, np.int64, np.float32])
 @pytest.mark.parametrize("form", ["matrix", "array"])
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo", "lil", "dok", "dia", "bsr"])
 def test_every_format(layout, form, dtype):
-    for dense in (DENSE.astype(dtype), np.zeros((2, 2), dtype)):
+    for dense in (
+        DENSE.astype(dtype),
+        np.tile(DENSE, (400, 1)).astype(dtype),
+        np.zeros((2, 2), dtype),
+    ):
         for result in both_ways(getattr(sparse, f"{layout}_{form}")(dense)):
             assert_array_equal(result, dense)
 
