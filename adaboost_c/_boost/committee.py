@@ -96,7 +96,7 @@ class Committee:
 
     def totals(self, matrix: Matrix, n_jobs: int | None = None) -> NDArray[np.float64]:
         if self.link.kind != "median":
-            return sum(self.contributions(matrix))  # type: ignore[return-value]
+            return sum(self.contributions(matrix), np.zeros(1))
         alphas = np.array([step.alpha for step in self.rounds])
         return weighted_medians(np.hstack(list(self.contributions(matrix))), alphas)[:, None]
 

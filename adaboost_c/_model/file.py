@@ -35,7 +35,7 @@ def model_chunks(model: Model, classes: NDArray[Any] | None) -> list[Any]:
 
 def loads(data: bytes) -> Model:
     """Read the bytes of a model file. Anything wrong with them is a ValueError."""
-    header, arrays = unpack(data)
+    header, arrays = unpack(data, FORMAT_VERSION)
     try:
         return _read_model(header, arrays)
     except MALFORMED as error:

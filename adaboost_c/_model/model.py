@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
     from .._explain.shapes import ShapeFunction
     from .._kernels.compiled.predict import Predictor, Trees
     from .file import PathOrFile
+
+#: Trees that share one read of X.
+TREES_A_PASS = 16
 
 
 class Model:
@@ -147,6 +151,14 @@ class Model:
         leaves = np.empty((rows.stop - rows.start, len(self._forest.tree_weight)), np.int32)
         self._trees().leaves(matrix, rows.start, 0, leaves)
         return leaves
+
+    def leaves_by_tree(self, matrix: Matrix) -> Iterator[NDArray[np.int32]]:
+        """Yield the columns of ``leaves`` for all rows, without holding them all."""
+        n_trees = len(self._forest.tree_weight)
+        for first in range(0, n_trees, TREES_A_PASS):
+            leaves = np.empty((min(TREES_A_PASS, n_trees - first), matrix.shape[0]), np.int32)
+            self._trees().leaves(matrix, 0, first, leaves.T)
+            yield from leaves
 
     def with_link(self, link: Link) -> Model:
         """Return a model of the same trees that turns totals into answers another way."""

@@ -8,14 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
-from .._data.matrix import Matrix
 from .answers import answer, output_of
 from .exact import round_for_sums
 from .forest import Link
 from .model import Model
-
-#: Trees that share one read of X.
-TREES_A_PASS = 16
 
 
 def staged(
@@ -32,7 +28,7 @@ def staged(
     with it, so that probabilities follow the divided scores. The last stage is the whole model.
     """
     forest = model.forest
-    leaves = _leaves_by_tree(model, model.schema.encode(X, owner))
+    leaves = model.leaves_by_tree(model.schema.encode(X, owner))
     added = (forest.values.take(reached, axis=0) for reached in leaves)
     return answer_stages(
         added, forest.tree_weight, model.link, model.classes_, method, divisors, rescale
@@ -67,12 +63,3 @@ def answer_stages(
             scale = link.scale * link.divisor / divisor if rescale else link.scale
             stage = replace(link, divisor=divisor, scale=scale)
         yield answer(totals, stage, classes, method)
-
-
-def _leaves_by_tree(model: Model, matrix: Matrix) -> Iterator[NDArray[np.int32]]:
-    """Yield for each tree the row of ``values`` that each row of the matrix reaches."""
-    n_trees = len(model.forest.tree_weight)
-    for first in range(0, n_trees, TREES_A_PASS):
-        leaves = np.empty((min(TREES_A_PASS, n_trees - first), matrix.shape[0]), np.int32)
-        model._trees().leaves(matrix, 0, first, leaves.T)
-        yield from leaves

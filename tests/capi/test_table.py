@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 
 from adaboost_c import AdaBoostClassifier, AdaBoostRegressor, Model, load
 from adaboost_c._data.schema import Schema
-from adaboost_c._model import container
+from adaboost_c._model import file
 
 from ..random_forests import as_float32, random_model, random_rows
 
@@ -169,7 +169,7 @@ def test_files(api, handle_of, tmp_path, monkeypatch):
     assert_array_equal(scored(api, loaded, DECISION, X, 9), load(path).decision_function(X))
     api.model_free(loaded)
     assert (api.model_load(os.fsencode(__file__), byref(loaded), None), loaded.value) == (BAD, None)
-    monkeypatch.setattr(container, "FORMAT_VERSION", 0)
+    monkeypatch.setattr(file, "FORMAT_VERSION", 0)
     assert api.model_load(path, byref(loaded), error) == TOO_NEW
 
 
