@@ -2,10 +2,12 @@
 
 import io
 import pickle
+import re
 from collections import deque
 from dataclasses import replace
 from functools import cache, partial
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -29,6 +31,12 @@ GBMS = "LightGBM", "XGBoost"
 def fitted(task, as_frame=False, peers=("scikit-learn", *GBMS), rounds=ROUNDS, depth=DEPTH):
     X = pd.DataFrame(task.X).add_prefix("x") if as_frame else task.X
     return {name: KINDS[name](task, rounds, depth).fit(X, task.y) for name in ("ours", *peers)}
+
+
+def fitted_on_frame(frame, y, rounds):
+    models = {name: KINDS[name](made(2_000, 20), rounds, DEPTH) for name in ("ours", *GBMS)}
+    models["XGBoost"].set_params(enable_categorical=True)
+    return {name: model.fit(frame, y) for name, model in models.items()}
 
 
 def race(detail, calls):
@@ -101,6 +109,16 @@ def awkward():
             calls = predictions(fitted(wide, False, GBMS, 30) if form == "list" else models, data)
             yield race(f"2,000 columns, {form}, {count(rows)}", calls)
 
+    for rows in (1, 1_000):
+        frame = pd.DataFrame(wide.X_test[:rows]).add_prefix("x")
+        flags = pa.table(frame.astype(dict.fromkeys(frame.columns[::2], bool)))
+        yield race(
+            f"2,000 columns, pyarrow, half booleans, {count(rows)}", predictions(models, flags)
+        )
+        whole = (3 * wide.X_test[:rows]).astype(np.int64)
+        calls = predictions(fitted(wide, False, GBMS, 30), whole)
+        yield race(f"2,000 columns, int64 array, {count(rows)}", calls)
+
     task = made(20_000, 20)
     X = sparse.csr_matrix(task.X_test * (abs(task.X_test) > 1))
     yield race("depth 14, sparse, 5,000 rows", predictions(fitted(task, False, GBMS, 30, 14), X))
@@ -108,10 +126,7 @@ def awkward():
     frame = pd.DataFrame(task.X).add_prefix("x")
     for name, levels in zip(frame.columns, (3, 10, 30, 100, 300, 1_000), strict=False):
         frame[name] = pd.qcut(frame[name], levels, [f"level {k}" for k in range(levels)])
-    models = {name: KINDS[name](task, 30, DEPTH) for name in ("ours", *GBMS)}
-    models["XGBoost"].set_params(enable_categorical=True)
-    for model in models.values():
-        model.fit(frame, task.y)
+    models = fitted_on_frame(frame, task.y, 30)
     for rows in (1, 1_000):
         yield race(
             f"six category columns, pandas, {count(rows)}", predictions(models, frame[:rows])
@@ -162,12 +177,46 @@ def tiny_model():
     return storing(fitted(made(2_000, 20), False, GBMS, 5))
 
 
+def storing_with_sizes(models):
+    ours = len(models["ours"].model_.forest.child)
+    xgboost = sum(len(tree.splitlines()) for tree in models["XGBoost"].get_booster().get_dump())
+    leaves = re.findall(r"^num_leaves=(\d+)", models["LightGBM"].booster_.model_to_string(), re.M)
+    lightgbm = sum(2 * int(count) - 1 for count in leaves)
+    note = f"{ours:,} nodes; XGBoost has {xgboost:,}, LightGBM {lightgbm:,}"
+    return (replace(row, note=note) for row in storing(models))
+
+
 @benchmark("Other calls, 100 trees of depth 12")
 def large_model():
-    models = fitted(made(20_000, 20), False, GBMS, 100, 12)
-    ours, theirs = (
-        len(models["ours"].model_.forest.child),
-        models["XGBoost"].get_booster().get_dump(),
+    return storing_with_sizes(fitted(made(20_000, 20), False, GBMS, 100, 12))
+
+
+@benchmark("Other calls, 100 trees of depth 12, the peers' grown to our size")
+def equally_large_models():
+    """The peers' trees stay small unless they may have light leaves, and learn slowly."""
+    task = made(20_000, 20)
+    models = {name: KINDS[name](task, 100, 12) for name in ("ours", *GBMS)}
+    models["XGBoost"].set_params(min_child_weight=0, reg_lambda=0, learning_rate=0.01)
+    models["LightGBM"].set_params(min_child_samples=1, num_leaves=1_000, learning_rate=0.01)
+    return storing_with_sizes({name: model.fit(task.X, task.y) for name, model in models.items()})
+
+
+def with_categories(n_rows, n_columns, levels):
+    """A frame of categories alone, each of which bears on the label."""
+    random = np.random.default_rng(0)
+    codes = random.integers(levels, size=(n_columns, n_rows))
+    effects = np.take_along_axis(random.normal(size=(n_columns, levels)), codes, axis=1)
+    names = [f"level {k}" for k in range(levels)]
+    frame = pd.DataFrame(
+        {f"x{j}": pd.Categorical.from_codes(c, names) for j, c in enumerate(codes)}
     )
-    note = f"{ours:,} nodes; XGBoost has {sum(len(tree.splitlines()) for tree in theirs):,}"
-    return (replace(row, note=note) for row in storing(models))
+    return frame, effects.sum(axis=0) > 0
+
+
+@benchmark("Other calls, 100 trees of depth 3 on categories")
+def categorical_models():
+    for n_columns, levels in (500, 30), (5, 1_000):
+        frame, y = with_categories(max(2_000, 30 * levels), n_columns, levels)
+        detail = f"{n_columns} columns of {levels:,}"
+        for row in storing(fitted_on_frame(frame, y, ROUNDS)):
+            yield replace(row, detail=f"{detail}, {row.detail}")

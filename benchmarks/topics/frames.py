@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from .. import fits, learners
@@ -28,8 +29,8 @@ def as_categories(frame):
     return frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
 
 
-class LightGBMOnText:
-    """LightGBM refuses text columns, so its users convert them on every call."""
+class OnText:
+    """The peers refuse text columns, so their users convert them on every call."""
 
     def __init__(self, learner):
         self.learner = learner
@@ -39,6 +40,28 @@ class LightGBMOnText:
 
     def predict(self, X):
         return self.learner.predict(as_categories(X))
+
+
+@benchmark("Fit 10 stumps on 100,000 rows of two numbers and text")
+def text_columns():
+    """So short a fit is mostly the reading of the text, which the peers' users must convert."""
+    task, random = made(100_000, 20), np.random.default_rng(0)
+    numbers = pd.DataFrame(task.X[:, :2]).add_prefix("x")
+    peers = {
+        "LightGBM": learners.lightgbm(task, 10, 1),
+        "XGBoost": learners.xgboost(task, 10, 1).set_params(enable_categorical=True),
+    }
+    for detail, columns in {
+        "one column of unique IDs": [random.permutation(100_000)],
+        "20 columns of 20 levels": random.integers(20, size=(20, 100_000)),
+    }.items():
+        texts = {f"t{j}": [f"value {code}" for code in codes] for j, codes in enumerate(columns)}
+        for dtype in ("str", "object"):
+            data = numbers.join(pd.DataFrame(texts, dtype=dtype)), task.y
+            our = seconds(partial(learners.ours(task, 10, 1).fit, *data))
+            times = {name: seconds(partial(OnText(p).fit, *data)) for name, p in peers.items()}
+            peer = min(times, key=times.get)
+            yield Row(peer, our, times[peer], target=1, detail=f"{detail}, {dtype} dtype")
 
 
 def against_lightgbm(task, peer, kind):
@@ -51,7 +74,7 @@ def against_lightgbm(task, peer, kind):
 
 def raw(name):
     text = real(name)
-    peer = LightGBMOnText(learners.lightgbm(text, 200, 1))
+    peer = OnText(learners.lightgbm(text, 200, 1))
     yield from against_lightgbm(text, peer, "text (LightGBM converts it)")
     coded = replace(text, X=as_categories(text.X), X_test=as_categories(text.X_test))
     yield from against_lightgbm(coded, learners.lightgbm(coded, 200, 1), "category columns")
