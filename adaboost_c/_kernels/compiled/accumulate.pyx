@@ -4,13 +4,14 @@ Each row's codes are loaded a turn early. Hosts that disable speculative store b
 load until earlier stores have their addresses, which otherwise halves the speed.
 """
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch, use_avx2
 from .state cimport (
     LANES,
     PY_BIG_ENDIAN,
+    ROW_CELLS,
     block_codes,
     channels_of,
     has_wide_codes,
@@ -66,10 +67,44 @@ cdef inline void add_lanes(
                 (plane + lane)[cell] += value
 
 
+cdef inline const uint32_t *open_row(
+    const Addition *a, Py_ssize_t i, Py_ssize_t *count
+) noexcept nogil:
+    """The cells of a run's sparse row."""
+    cdef const int64_t *start = a.data.entry_start + a.block * a.data.n_rows
+    prefetch(start + a.members[min(i + 16, a.count - 1)])
+    prefetch(a.data.entry_cells + start[a.members[min(i + 8, a.count - 1)]])
+    count[0] = start[a.members[i] + 1] - start[a.members[i]]
+    return a.data.entry_cells + start[a.members[i]]
+
+
+cdef inline void add_entries(
+    const Addition *a, const double *values, Py_ssize_t step, double unit, bint whole, double *plane
+) noexcept nogil:
+    cdef const uint32_t *cells
+    cdef size_t held[ROW_CELLS]
+    cdef Py_ssize_t count = 0, i, turn
+    cdef double value
+    cdef int j
+    for i in range(a.count):
+        cells, value = open_row(a, i, &count), values[(i if a.packed else a.members[i]) * step]
+        for turn in range(count // ROW_CELLS):
+            for j in range(<int>ROW_CELLS):
+                held[j] = cells[turn * ROW_CELLS + j]
+            for j in range(<int>ROW_CELLS):
+                if whole:
+                    (<int64_t *>plane)[held[j]] += <int64_t>(value * unit)
+                else:
+                    plane[held[j]] += value
+
+
 cdef inline void add_by_shape(
     const Addition *a, const double *values, Py_ssize_t step, double unit, bint whole, double *plane
 ) noexcept nogil:
     """Constant arguments give each common case a loop of its own."""
+    if a.data.indptr != NULL:
+        add_entries(a, values, step, unit, whole, plane)
+        return
     cdef const int32_t *features = a.data.lane_feature + a.block * LANES
     if has_wide_codes(a.data, features[0]):
         add_lanes(a, values, step, a.packed, 0, unit, whole, plane)
@@ -107,16 +142,12 @@ cdef void move_integers(
     memset(pending, 0, cells * sizeof(double))
 
 
-cdef inline void add_wide_row(
-    const double *values, double *pending, Py_ssize_t width, uint64_t word, int lanes
+cdef inline void spread_row(
+    const double *values, Py_ssize_t width, double **cells, int lanes
 ) noexcept nogil:
-    cdef double *cells[LANES]
     cdef double held[2]
     cdef Py_ssize_t j = 0
     cdef int lane
-    for lane in range(lanes):
-        cells[lane] = pending + lane_start(word, lane) * width
-        cells[lane] += lane * width  # apart, so that it becomes a constant displacement
     while j + 4 <= width:
         spread_four(cells, lanes, j, values + j)
         j += 4
@@ -126,6 +157,31 @@ cdef inline void add_wide_row(
             add_two(cells[lane] + j, held)
     for lane in range(lanes if width & 1 else 0):
         cells[lane][width - 1] += values[width - 1]
+
+
+cdef inline void add_wide_row(
+    const double *values, double *pending, Py_ssize_t width, uint64_t word, int lanes
+) noexcept nogil:
+    cdef double *cells[LANES]
+    cdef int lane
+    for lane in range(lanes):
+        cells[lane] = pending + (lane_start(word, lane) + lane) * width
+    spread_row(values, width, cells, lanes)
+
+
+cdef inline void add_wide_entries(const Addition *a, Py_ssize_t width) noexcept nogil:
+    cdef const uint32_t *entries
+    cdef const double *values
+    cdef double *cells[ROW_CELLS]
+    cdef Py_ssize_t count = 0, i, turn
+    cdef int j
+    for i in range(a.count):
+        entries = open_row(a, i, &count)
+        values = a.values + (i if a.packed else a.members[i]) * width
+        for turn in range(count // ROW_CELLS):
+            for j in range(<int>ROW_CELLS):
+                cells[j] = a.pending + entries[turn * ROW_CELLS + j] * width
+            spread_row(values, width, cells, ROW_CELLS)
 
 
 cdef inline void add_wide_rows(const Addition *a, Py_ssize_t width, int lanes) noexcept nogil:
@@ -153,8 +209,13 @@ cdef inline void add_wide_rows(const Addition *a, Py_ssize_t width, int lanes) n
 cdef inline void add_vectors "ada_add_vectors"(void *addition) noexcept nogil:
     """Rows of several values, whose pending cells lie side by side."""
     cdef const Addition *a = <const Addition *>addition
-    cdef bint few = a.data.lane_feature[a.block * LANES + 2] < 0
-    if a.rows.width == 2 and few:
+    cdef bint is_sparse = a.data.indptr != NULL
+    cdef bint few = not is_sparse and a.data.lane_feature[a.block * LANES + 2] < 0
+    if is_sparse and a.rows.width == 2:
+        add_wide_entries(a, 2)
+    elif is_sparse:
+        add_wide_entries(a, a.rows.width)
+    elif a.rows.width == 2 and few:
         add_wide_rows(a, 2, 2)
     elif a.rows.width == 2:
         add_wide_rows(a, 2, LANES)
@@ -190,7 +251,9 @@ cdef void add_run(Addition *a) noexcept nogil:
     cdef const int32_t *channels = channels_of(a.rows, a.members[0])
     cdef int width = a.rows.width, j
     cdef bint short_run = a.count <= (512 if width == 1 else a.data.block_bins[a.block])
-    cdef bint is_wide = has_wide_codes(a.data, a.data.lane_feature[a.block * LANES])
+    cdef bint is_wide = a.data.indptr == NULL and has_wide_codes(
+        a.data, a.data.lane_feature[a.block * LANES]
+    )
     if a.units == NULL and (short_run or width > 1 and is_wide):
         for j in range(width):
             add_scalars(a, a.values + j, width, a.planes + channels[j] * plane_size(a))

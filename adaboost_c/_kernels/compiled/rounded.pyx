@@ -134,7 +134,7 @@ cdef void fill_slab(
     cdef const Rows *rows = r.rows
     cdef const uint8_t *codes
     cdef Py_ssize_t cells = data.block_bins[block] * LANES, width = width_of(r, slab), start, stop
-    cdef Py_ssize_t stripe, value, i
+    cdef Py_ssize_t stripe, value, channel, i
     cdef int32_t *sums
     cdef double *plane
     cdef double step
@@ -146,9 +146,10 @@ cdef void fill_slab(
         else:
             add_by_width(row_of(r, slab, start), codes, stop - start, LANES, width, pending)
         for value in range(slab * SLAB, min(slab * SLAB + SLAB, rows.width)):
-            if stop < r.n_rows and channels_of(rows, start)[value] == channels_of(rows, stop)[value]:
+            channel = channels_of(rows, start)[value]
+            if stop < r.n_rows and channel == channels_of(rows, stop)[value]:
                 continue
-            plane, step = planes + channels_of(rows, start)[value] * cells, r.steps[value]
+            plane, step = planes + channel * cells, r.steps[value]
             sums = pending + value - slab * SLAB
             for i in range(cells):
                 plane[i] += sums[i * width] * step

@@ -16,6 +16,7 @@ from .rounded cimport Rounder
 from .sparse cimport SparseColumns
 from .state cimport LANES, SQUARES, Buffer, Data, Rows, extent_of, reserve
 from .sweep cimport sweep_block, sweep_rounded
+from .tally cimport Tally
 from .targets cimport Targets
 from .window cimport Window, fill_window, fits_window
 
@@ -41,6 +42,7 @@ cdef class Search:
     cdef Rounder rounder
     cdef bint is_rounded  # the present search, in the blocks that the rounder serves
     cdef SparseColumns sparse
+    cdef Tally tally
     cdef const Data *data
     cdef const Rows *rows
     cdef const double *given
@@ -54,6 +56,8 @@ cdef class Search:
         self.data, self.rows = &partition.data, &partition.rows
         if self.data.indptr != NULL:
             self.sparse = SparseColumns(self.batch)
+            self.tally = Tally(self.sparse, histograms.n_planes)
+            self.histograms = Histograms(partition, histograms.reweighter, rule)
             return
         self.refiner = Refiner(self.batch)
         if rule.criterion == SQUARES and not rule.counts_rows:
@@ -94,6 +98,8 @@ cdef class Search:
             if n_wanted == 0:
                 continue
             if self.sparse is not None:
+                if self.tally.choose_blocks():
+                    self.sweep_all(deeper)
                 self.sparse.scan()
             elif self.rounder is not None and self.rounder.credit > 0 and (
                 batch.first == 0 and batch.partition.is_whole and not deeper
@@ -153,22 +159,41 @@ cdef class Search:
     cdef int sweep_part(self, int part) except -1 nogil:
         """A part takes siblings together, as one's histogram may come from the other's."""
         cdef int first = self.batch.first, count = self.batch.last - first, size = min(count, 2)
-        cdef int parts = self.batch.crew.parts, block, pair, node
+        cdef int parts = self.batch.crew.parts, block, pair, turn, node
         cdef double whole = self.work_before[count], start, work
         for block in range(self.data.n_blocks):
             for pair in range(count // size):
                 start = self.work_before[pair * size]
                 work = self.work_before[pair * size + size] - start
                 if is_mine(block * whole + start, work, self.data.n_blocks * whole, part, parts):
-                    for node in range(first + pair * size, first + (pair + 1) * size):
-                        self.sweep(self.batch.workers + part, self.histograms.in_order(node), block)
+                    for turn in range(first + pair * size, first + (pair + 1) * size):
+                        node = self.histograms.in_order(turn)
+                        if self.tally is None:
+                            self.sweep(self.batch.workers + part, node, block)
+                        elif self.tally.blocks[block].is_active:
+                            self.sweep_sparse(self.batch.workers + part, node, block)
+        return 0
+
+    cdef const uint8_t *allowed_at(self, Py_ssize_t index) noexcept nogil:
+        if self.batch.allowed == NULL:
+            return NULL
+        return self.batch.allowed + index * self.data.n_features
+
+    cdef int sweep_sparse(self, Worker *w, int node, int block) except -1 nogil:
+        cdef Py_ssize_t index = node - self.batch.first
+        cdef const Target *t = self.batch.targets + index
+        cdef const double *histogram = NULL
+        if self.batch.wanted[index] or self.histograms.plan_of(node).needed:
+            histogram = self.histograms.fill(node, block, &w.histograms)
+        if self.batch.wanted[index]:
+            self.tally.sweep(w, t, block, histogram, self.allowed_at(index))
         return 0
 
     cdef int sweep(self, Worker *w, int node, int block) except -1 nogil:
         cdef const Data *data = self.data
         cdef Py_ssize_t index = node - self.batch.first, n_rows = self.rows.nodes[node].n_rows
         cdef const Target *t = self.batch.targets + index
-        cdef const uint8_t *allowed = NULL
+        cdef const uint8_t *allowed = self.allowed_at(index)
         cdef const double *histogram = NULL
         cdef Window window
         cdef uint8_t kind = (<uint8_t *>self.block_kinds.data)[block]
@@ -176,8 +201,8 @@ cdef class Search:
         cdef int lane, feature
         if self.is_rounded and self.rounder.serves(block):
             return sweep_rounded(w, t, block, self.rounder.fill(block, &w.rounded))
-        if self.batch.allowed != NULL:
-            allowed, wanted = self.batch.allowed + index * data.n_features, False
+        if allowed != NULL:
+            wanted = False
             for lane in range(LANES):
                 feature = data.lane_feature[block * LANES + lane]
                 wanted |= self.batch.wanted[index] and feature >= 0 and allowed[feature] != 0

@@ -17,14 +17,6 @@ from .targets cimport Targets
 
 import numpy as np
 
-cdef enum:
-    NEGATIVE, POSITIVE, MISSING
-
-cdef struct SortedColumn:
-    # A run of the column's nonzero training rows: negative, then positive, then missing.
-    uint32_t *rows
-    int32_t ends[3]
-
 cdef struct Dealing:
     # Of one column. An entry is a target in its high half, and a place in the column in its low.
     int feature
@@ -150,8 +142,6 @@ cdef int scan_sparse(
     cdef uint64_t value = 0, target, is_wanted, any_target = 0
     cdef uint32_t row
     cdef int bit = 31
-    if count == 0:
-        return 0
     if target_of.of_row == NULL:
         if allowed == NULL or allowed[feature]:
             scan_target(w, w.targets, feature, column.rows, column.ends)
@@ -173,6 +163,10 @@ cdef int scan_sparse(
     while any_target >> (bit - 31):
         bit += 1
     return deal(w, &d, entries, kept, entries + count + 1, bit)
+
+
+cdef inline int32_t to_scan(const SortedColumn *column) noexcept nogil:
+    return 0 if column.is_tallied else column.ends[MISSING]
 
 
 @cython.final
@@ -201,21 +195,26 @@ cdef class SparseColumns:
         free(self.rows.data)
 
     cdef int scan(self) except -1:
-        cdef const Data *data = self.batch.data
+        cdef const SortedColumn *columns = <SortedColumn *>self.columns.data
+        cdef int feature
+        self.n_scanned = 0
+        for feature in range(self.batch.data.n_features):
+            self.n_scanned += to_scan(columns + feature)
+        if self.n_scanned == 0:
+            return 0
         self.batch.marked = self.batch.wanted
         self.batch.mark_rows()
-        return self.batch.crew.run(
-            <Task>SparseColumns.scan_part, <void *>self, 5.0 * data.indptr[data.n_features]
-        )
+        return self.batch.crew.run(<Task>SparseColumns.scan_part, <void *>self, 5 * self.n_scanned)
 
     cdef int scan_part(self, int part) except -1 nogil:
-        cdef const int64_t *ends = self.batch.data.indptr
-        cdef int64_t total = ends[self.batch.data.n_features]
+        cdef const SortedColumn *column = <SortedColumn *>self.columns.data
         cdef int feature, parts = self.batch.crew.parts
+        cdef double start = 0
         for feature in range(self.batch.data.n_features):
-            if is_mine(ends[feature], ends[feature + 1] - ends[feature], total, part, parts):
+            if to_scan(column) and is_mine(start, to_scan(column), self.n_scanned, part, parts):
                 scan_sparse(
-                    self.batch.workers + part, feature, <SortedColumn *>self.columns.data + feature,
-                    self.batch.target_of, self.batch.allowed,
+                    self.batch.workers + part, feature, column, self.batch.target_of,
+                    self.batch.allowed,
                 )
+            start, column = start + to_scan(column), column + 1
         return 0

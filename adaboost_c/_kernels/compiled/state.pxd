@@ -10,6 +10,7 @@ cdef extern from "Python.h":
 cdef enum:
     LANES = 8
     BYTE_CODES = 256
+    ROW_CELLS = 4  # of a sparse row, added at once
     SHORT_RUN = 16  # rows a stripe, under which a node isn't worth taking stripe by stripe
 
 # A run is rows in order of value. Its top bit marks a row that a split can follow.
@@ -45,6 +46,9 @@ cdef struct Data:
     const int32_t *lane_feature
     const int32_t *block_bins
     const int32_t *feature_lane
+    # Sparse blocks: per block and row, where its cells start. Spare cells fill them up to fours.
+    const int64_t *entry_start
+    const uint32_t *entry_cells
 
 cdef struct Rows:
     double *values
