@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .. import _kernels
 from .._data.matrix import Matrix
-from .._model.batches import by_row
+from .._data.sparse import by_row
 from .._model.exact import round_for_sums
 from .._model.model import Model
 from .._tree.part import Part

@@ -4,13 +4,14 @@ Rows are laid end to end by group, then by part, then in their own order. That i
 however the data is partitioned, so the same rows are drawn.
 """
 
-from itertools import pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
+from .._threads import Team
 from .._tree.part import Part
 from .._tree.rows import Rows
 from .rules import Rule
@@ -95,7 +96,7 @@ def _weight_digits(part: Part, prefix: int, shift: int) -> NDArray[Any]:
 
 
 def _note_weights(part: Part, rule: Rule) -> None:
-    part.notes["eligible"] = rule.row_weights(part)
+    part.notes["eligible"] = np.ascontiguousarray(rule.row_weights(part))
 
 
 def _drop_lighter(part: Part, least_key: int) -> None:
@@ -116,17 +117,11 @@ def _trim(rows: Rows, share: float) -> None:
     rows.each(_drop_lighter, prefix)
 
 
-def _by_group(part: Part) -> list[NDArray[np.float64]]:
-    return np.split(part.notes["eligible"], part.group_start[1:-1])
-
-
-def _group_weights(part: Part) -> list[float]:
-    return [float(weights.sum()) for weights in _by_group(part)]
-
-
 def _eligible_strata(part: Part) -> list[NDArray[np.intp]]:
-    groups = zip(part.group_start[:-1], _by_group(part), strict=True)
-    return [start + np.flatnonzero(weights) for start, weights in groups]
+    weights = part.notes["eligible"]
+    return [
+        start + np.flatnonzero(weights[start:stop]) for start, stop in pairwise(part.group_start)
+    ]
 
 
 def _group_sizes(part: Part) -> list[int]:
@@ -140,30 +135,60 @@ def _draw_balanced(part: Part, sizes: Any, seed: int) -> None:
     part.notes["sample"][_pick(part, _eligible_strata(part), sizes, wanted, seed)] = 1
 
 
-def _draw_by_weight(part: Part, weights: Any, n_draws: int, seed: int) -> None:
-    """Count how many of ``n_draws`` uniform numbers hit each row's bucket."""
-    n_cells = n_draws // DRAWS_A_SEED + 1
-    in_cell = np.random.default_rng(seed).multinomial(n_draws, np.full(n_cells, 1 / n_cells))
-    group_totals = weights.sum(axis=0)
-    starts = _starts(group_totals) + _starts(weights)[part.index]
-    scale, counts = n_cells / group_totals.sum(), np.empty(len(part.source))
-    cells: dict[int, NDArray[np.float64]] = {}
-    groups = zip(starts, weights[part.index], pairwise(part.group_start), strict=True)
-    for start, weight, (first, last) in groups:
-        # The group's weight was summed in another order than its buckets' ends are.
-        end = (start + weight) * (1 + 1e-6) * scale
-        touched = range(min(int(start * scale), n_cells - 1), min(int(end) + 1, n_cells))
-        for cell in set(touched) - cells.keys():
+def _group_weights(part: Part) -> list[float]:
+    """Also note the stripes: each one's rows, group, and stretch of its group's weight."""
+    layout, stripes = part.layout, []
+    totals = [0.0] * len(layout.channel_of)
+    for first, last in pairwise(layout.stripe_start.tolist()):
+        group, weight = layout.group[first], float(part.notes["eligible"][first:last].sum())
+        stripes.append((slice(first, last), group, totals[group], weight))
+        totals[group] += weight
+    part.notes["stripes"] = stripes
+    return totals
+
+
+def _sorted_draws(team: Team, cells: list[int], n_cells: int, n_draws: int, seed: int) -> Any:
+    """Of ``n_draws`` uniform numbers below ``n_cells``, those whose whole part is in ``cells``."""
+    in_cell: Any = [n_draws]
+    if n_cells > 1:
+        in_cell = np.random.default_rng(seed).multinomial(n_draws, np.full(n_cells, 1 / n_cells))
+    starts = list(accumulate((in_cell[cell] for cell in cells), initial=0))
+    draws = np.empty(starts[-1] + 4)
+    draws[-4:] = np.inf
+
+    def fill(one: slice) -> None:
+        for cell in cells[one]:
             # Sums of exponential gaps, scaled, are sorted uniform numbers.
-            sums = np.random.default_rng([seed, cell]).standard_exponential(in_cell[cell] + 1)
-            np.cumsum(sums, out=sums)
-            cells[cell] = cell + sums[:-1] * (1 / sums[-1])
-        draws = np.concatenate([*(cells[cell] for cell in touched), np.full(4, np.inf)])
-        buckets = np.ascontiguousarray(part.notes["eligible"][first:last])
-        _kernels.draws.count_hits(buckets, start, scale, draws, counts[first:last])
-    part.notes["draws"] = counts
-    eligible = np.maximum(part.notes["eligible"], 1e-300)
-    part.notes["sample"] = counts * (group_totals.sum() / n_draws) / eligible
+            gaps = np.random.default_rng([seed, cell]).standard_exponential(in_cell[cell] + 1)
+            _kernels.draws.join_gaps(gaps, cell, draws[starts[one.start] : starts[one.stop]])
+
+    team.map_rows(fill, len(cells), 1)
+    return draws
+
+
+def _draw_by_weight(part: Part, weights: list[list[float]], n_draws: int, seed: int) -> None:
+    """Count how many of ``n_draws`` uniform numbers hit each row's bucket."""
+    line = list(accumulate(chain(*zip(*weights, strict=True)), initial=0.0))
+    n_cells, group_start = n_draws // DRAWS_A_SEED + 1, line[part.index :: len(weights)]
+    scale, eligible, cells = n_cells / line[-1], part.notes["eligible"], set[int]()
+    stripes = []
+    for rows, group, before, weight in part.notes["stripes"]:
+        start = group_start[group] + before
+        # The stripe's weight was summed in another order than its buckets' ends are.
+        end = (start + weight) * (1 + 1e-6) * scale
+        cells.update(range(min(int(start * scale), n_cells - 1), min(int(end) + 1, n_cells)))
+        stripes.append((rows, start))
+    draws = _sorted_draws(part.team, sorted(cells), n_cells, n_draws, seed)
+    counts, factors = np.empty(len(eligible)), np.empty(len(eligible))
+
+    def count(run: slice) -> None:
+        for rows, start in (one for one in stripes if run.start <= one[0].start < run.stop):
+            _kernels.draws.count_hits(eligible[rows], start, scale, draws, counts[rows])
+            each = counts[rows] * (line[-1] / n_draws)
+            np.divide(each, np.maximum(eligible[rows], 1e-300), out=factors[rows])
+
+    part.team.map_rows(count, len(eligible))
+    part.notes["draws"], part.notes["sample"] = counts, factors
 
 
 def draw_sample(
@@ -176,4 +201,4 @@ def draw_sample(
     if resample == "balanced":
         rows.each(_draw_balanced, np.array(rows.each(_group_sizes)), seed)
     elif resample:
-        rows.each(_draw_by_weight, np.array(rows.each(_group_weights)), rows.size()[0], seed)
+        rows.each(_draw_by_weight, rows.each(_group_weights), rows.size()[0], seed)

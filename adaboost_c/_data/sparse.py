@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .matrix import REAL_KINDS, SparseMatrix, as_floats
+from .matrix import REAL_KINDS, Matrix, SparseMatrix, as_floats
 from .scalars import refuse_dtype
 
 #: Up to this many values, rows and columns, sorting takes less than SciPy needs to make a matrix.
@@ -27,6 +27,14 @@ def read_sparse(X: Any, by_column: bool) -> SparseMatrix:
     if X.format != layout and len(X.data) + sum(X.shape) <= FEW_ENTRIES:
         return _as_matrix(X).turned()
     return _as_matrix(X.asformat(layout))
+
+
+def by_row(matrix: Matrix) -> Matrix:
+    """Compress a fit's sparse matrix by row, as predictions read it."""
+    if not (isinstance(matrix, SparseMatrix) and matrix.by_column):
+        return matrix
+    arrays = matrix.data, matrix.indices, matrix.indptr
+    return read_sparse(sys.modules["scipy.sparse"].csc_matrix(arrays, matrix.shape), False)
 
 
 def _as_matrix(X: Any) -> SparseMatrix:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .compiled import items as items
     from .compiled import logistic as logistic
     from .compiled import partition as partition
+    from .compiled import residuals as residuals
     from .compiled import reweight as reweight
     from .compiled import search as search
     from .compiled import shap as shap

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._data.matrix import Matrix, SparseMatrix
+from .._data.matrix import Matrix
 from .._threads import Team, count_threads
 from .forest import Forest
 
@@ -59,8 +59,3 @@ def fill_in_chunks(
 
     with Team(n_threads) as team:
         team.run(fill_some)
-
-
-def by_row(matrix: Matrix) -> Matrix:
-    """Compress a sparse matrix by row, as the kernels read it."""
-    return matrix.turned() if isinstance(matrix, SparseMatrix) and matrix.by_column else matrix

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from .. import _kernels
 from .._data.matrix import Matrix
 from .._data.schema import Schema
+from .._data.sparse import by_row
 from .._kernels.methods import TOTALS
 from .answers import Output, cut_for, log_probabilities, output_of
-from .batches import CHUNK, by_row, fill_in_chunks, threads_for
+from .batches import CHUNK, fill_in_chunks, threads_for
 from .checks import MAX_TOTAL, check_forest, check_link, require
 from .exact import frozen, made_exact
 from .forest import Forest, Link

@@ -116,14 +116,14 @@ class Part:
     def plant(self, sampled: bool = False) -> None:
         """Start a tree on all rows, or on those that ``notes["sample"]`` gives a factor."""
         if sampled:
-            factors = self.notes["sample"]
             self.set_values(self.true_values())
-            values = np.empty_like(self.values)
-            # Along the rows: NumPy's loop over each row's few values would be slower.
-            np.multiply(
-                self.values, factors[:, None], values, order="F" if values.shape[1] < 5 else "C"
+            factors, values = self.notes["sample"], np.empty_like(self.values)
+            chosen, scale = np.empty(len(factors), np.uint8), _kernels.draws.scale_rows
+            self.team.map_rows(
+                lambda rows: scale(self.values[rows], factors[rows], values[rows], chosen[rows]),
+                len(factors),
             )
-            self.partition.plant(values, (factors > 0).view(np.uint8))
+            self.partition.plant(values, chosen)
         else:
             self.partition.plant(self._unseen)
             self._unseen = None

@@ -1,11 +1,13 @@
 """AdaBoost.R2 (Drucker 1997)."""
 
 import math
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ... import _kernels
 from ..._kernels.buffers import Criterion
 from ..._tree.part import Part
 from ..._tree.rows import Rows
@@ -23,6 +25,12 @@ EXACT = 1e-13
 def _target_range(part: Part) -> tuple[float, float]:
     present = part.target if part.weight is None else part.target[part.weight > 0]
     return present.min(initial=np.inf), present.max(initial=-np.inf)
+
+
+def _join(found: list[tuple[float, Floats]]) -> tuple[float, Floats]:
+    """The largest residual of several runs of rows, and their squares summed by leaf."""
+    sizes, squares = zip(*found, strict=True)
+    return max(sizes), reduce(np.add, squares)
 
 
 class R2(Rule):
@@ -65,10 +73,10 @@ class R2(Rule):
         return answers[:, None]
 
     def judge(self, rows: Rows, outputs: NDArray[Any]) -> float:
-        found = rows.each(self._measure, outputs[:, 0] / self.unit - self.centre)
-        largest, leaf_weights = max(size for size, _ in found), rows.leaf_stats()[:, 0]
+        largest, squares = _join(rows.each(self._measure, outputs[:, 0] / self.unit - self.centre))
+        leaf_weights = rows.leaf_stats()[:, 0]
         with np.errstate(over="ignore"):
-            self.variances = sum(sums for _, sums in found) / leaf_weights * self.unit * self.unit
+            self.variances = squares / leaf_weights * self.unit * self.unit
         is_exact = largest <= self.rounding
         return sum(rows.each(self._weigh, np.inf if is_exact else largest)) / leaf_weights.sum()
 
@@ -87,17 +95,21 @@ class R2(Rule):
     def scores(self, outputs: NDArray[Any], alpha: Any) -> Floats:
         return outputs
 
-    def _measure(self, part: Part, moved_outputs: Floats) -> tuple[float, NDArray[Any]]:
-        leaves, notes, squares = part.leaves(), part.notes, np.empty(len(part.source))
+    def row_weights(self, part: Part) -> Floats:
+        return part.notes["weights"]
 
-        def measure(rows: slice) -> float:
-            misses = moved_outputs.take(leaves[rows]) - notes["moved"][rows]
-            residuals = np.abs(misses, out=notes["losses"][rows])
-            np.multiply(notes["weights"][rows], residuals**2, out=squares[rows])
-            return float(residuals.max(initial=0))
+    def _measure(self, part: Part, moved_outputs: Floats) -> tuple[float, Floats]:
+        leaves, notes = part.leaves(), part.notes
 
-        largest = max(part.team.map_rows(measure, len(leaves)))
-        return largest, np.bincount(leaves, squares, len(moved_outputs))
+        def measure(rows: slice) -> tuple[float, Floats]:
+            moved, weights, losses = (notes[name][rows] for name in ("moved", "weights", "losses"))
+            squares = np.zeros(len(moved_outputs))
+            largest = _kernels.residuals.measure(
+                moved_outputs, leaves[rows], moved, weights, losses, squares
+            )
+            return largest, squares
+
+        return _join(part.team.map_rows(measure, len(part.source)))
 
     def _weigh(self, part: Part, largest: float) -> float:
         losses, weights = part.notes["losses"], part.notes["weights"]
@@ -111,10 +123,10 @@ class R2(Rule):
     def _shrink(self, part: Part, alpha: float) -> float:
         """Multiply by beta ** (1 - loss), over its value for the worst row, lest all underflow."""
         losses, weights = part.notes["losses"], part.notes["weights"]
+        worst = LOSSES[self.problem.loss](1.0)
 
         def shrink(rows: slice) -> float:
-            exponents = alpha * (losses[rows] - LOSSES[self.problem.loss](1.0))
-            weights[rows] *= np.exp(np.maximum(exponents, -200) if alpha > 200 else exponents)
+            _kernels.residuals.shrink(weights[rows], losses[rows], alpha, worst)
             return float(weights[rows].sum())
 
         return sum(part.team.map_rows(shrink, len(losses)))
@@ -123,8 +135,9 @@ class R2(Rule):
         moved, weights, values = part.notes["moved"], part.notes["weights"], part.values
 
         def normalise(rows: slice) -> None:
-            values[rows, 0] = np.maximum(weights[rows] / total, self.floor, out=weights[rows])
-            np.multiply(weights[rows], np.abs(moved[rows]), out=values[rows, 1])
+            _kernels.residuals.normalise(
+                weights[rows], moved[rows], total, self.floor, values[rows]
+            )
 
         part.team.map_rows(normalise, len(moved))
         part.set_values(values)

@@ -54,12 +54,19 @@ cdef void sum_run(
     """Sum the rows' values into sums[:width], and their cover into sums[width]."""
     cdef Py_ssize_t width = rows.width, i, j
     cdef const double *values
+    cdef double pairs[4][2]
     if width == 1:
         sums[0] = sum_at(rows.values, 1, members, count)
         sums[0] *= rows.owed[count and members[0] >= rows.second_group]
     elif width == 2:
-        sums[0] = sum_at(rows.values, 2, members, count)
-        sums[1] = sum_at(rows.values + 1, 2, members, count)
+        memset(pairs, 0, sizeof(pairs))
+        for i in range(count // 4):
+            for j in range(4):
+                add_two(pairs[j], rows.values + 2 * <Py_ssize_t>members[4 * i + j])
+        for i in range(count // 4 * 4, count):
+            add_two(pairs[0], rows.values + 2 * <Py_ssize_t>members[i])
+        for j in range(2):
+            sums[j] = (pairs[0][j] + pairs[1][j]) + (pairs[2][j] + pairs[3][j])
     else:
         memset(sums, 0, width * sizeof(double))
         for i in range(count):

@@ -4,6 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def join_gaps(gaps: NDArray[np.float64], start: float, draws: NDArray[np.float64]) -> None:
+    """Fill ``draws`` with ``start`` plus the running sums of one more gaps, over their total."""
+    sums = gaps.cumsum()
+    draws[:] = start + sums[:-1] * (1 / sums[-1])
+
+
 def count_hits(
     weights: NDArray[np.float64],
     start: float,
@@ -14,3 +20,13 @@ def count_hits(
     """Count the draws in each row's bucket, which ends at (start + the weights so far) * scale."""
     ends = np.append(start, start + weights.cumsum()) * scale
     counts[:] = np.diff(np.searchsorted(draws, ends, side="right"))
+
+
+def scale_rows(
+    values: NDArray[np.float64],
+    factors: NDArray[np.float64],
+    out: NDArray[np.float64],
+    chosen: NDArray[np.uint8],
+) -> None:
+    """Multiply each row of ``values`` by its factor, and say whether that is above 0."""
+    out[:], chosen[:] = values * factors[:, None], factors > 0
