@@ -85,7 +85,8 @@ class Rule(ABC):
         """Reweight the rows after the tree that was judged last, and bring ``loss`` up to date."""
 
     def is_useful(self, error: float, outputs: NDArray[Any]) -> bool:
-        return bool(np.abs(outputs).max() > CHANCE_MARGIN)
+        # The first output nearly always settles it, and sooner.
+        return abs(outputs.item(0)) > CHANCE_MARGIN or bool(np.abs(outputs).max() > CHANCE_MARGIN)
 
     def alpha(self, error: float) -> float:
         return self.learning_rate
@@ -130,16 +131,12 @@ class ExponentialRule(Rule):
 
     def reweight(self, rows: Rows, exponents: Floats) -> None:
         """Multiply by exp(exponents[leaf, channel]) and normalise, without overflow."""
-        stats = rows.leaf_stats()
-        top = exponents.max(where=stats > 0, initial=-np.inf)
-        factors = np.exp(np.minimum(exponents - top, 0))
-        total = np.vdot(stats, factors)
-        self.grow_loss(top + math.log(total / stats.sum()))
-        rows.reweight(factors / total, self.floor)
+        factors = np.array(exponents, order="C")
+        self.grow_loss(_kernels.votes.exponentiate(rows.leaf_stats(), factors))
+        rows.reweight(factors, self.floor)
 
 
 def missed_share(class_weights: Floats, scores: Floats) -> float:
     """The error of leaves that vote for their greatest score; one score stands for (0, score)."""
-    votes = scores[:, 0] > 0 if scores.shape[1] == 1 else scores.argmax(axis=1)
-    right, wrong = _kernels.votes.weigh(class_weights, votes.astype(np.int32))
+    right, wrong = _kernels.votes.weigh_scores(class_weights, np.ascontiguousarray(scores))
     return wrong / (right + wrong)

@@ -40,7 +40,7 @@ class Logit(Rule):
     def outputs(self, stats: Floats) -> NDArray[Any]:
         steps = (stats[:, 2::3] - stats[:, 1::3]) / np.maximum(stats[:, ::3], 1e-300)
         # Unclipped, a leaf of confidently wrong rows takes a huge step and the fit diverges.
-        return np.clip((1 - 1 / self.n_classes) * steps, -1, 1)
+        return np.minimum(np.maximum((1 - 1 / self.n_classes) * steps, -1), 1)
 
     def judge(self, rows: Rows, outputs: NDArray[Any]) -> float:
         stats = rows.leaf_stats()

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..._tree.part import Part
 from ..._tree.rows import Rows
-from .base import ExponentialRule, Floats
+from .base import ExponentialRule, Floats, missed_share
 
 
 class SignRule(ExponentialRule):
@@ -30,8 +30,7 @@ class SignRule(ExponentialRule):
         part.set_values(self.first_weights(part)[:, None] / self.n_outputs * filled)
 
     def judge(self, rows: Rows, outputs: NDArray[Any]) -> float:
-        stats = rows.leaf_stats()
-        return float(np.where(outputs > 0, stats[:, ::2], stats[:, 1::2]).sum() / stats.sum())
+        return missed_share(rows.leaf_stats().reshape(-1, 2), outputs.reshape(-1, 1))
 
     def update(self, rows: Rows, outputs: NDArray[Any], alpha: float) -> None:
         exponents: Floats = outputs[:, :, None] * np.array([alpha, -alpha])

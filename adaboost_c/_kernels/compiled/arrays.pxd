@@ -1,6 +1,12 @@
 """Arrays through the bare buffer protocol. Memoryviews would cost a single row far more."""
 
-from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport (
+    PyBUF_C_CONTIGUOUS,
+    PyBUF_STRIDES,
+    PyBUF_WRITABLE,
+    PyBuffer_Release,
+    PyObject_GetBuffer,
+)
 from libc.stdint cimport int32_t, int64_t
 
 
@@ -18,6 +24,15 @@ cdef inline double read(const char *cell, bint single) noexcept nogil:
 
 cdef inline double stored(const Rows *rows, int64_t position) noexcept nogil:
     return read(rows.data + position * (4 if rows.single else 8), rows.single)
+
+
+cdef inline void *address_of(array) except? NULL:
+    """Where an array of any strides starts. The caller keeps the array alive."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+    cdef inline void *address = view.buf
+    PyBuffer_Release(&view)
+    return address
 
 
 cdef inline void *bytes_of(array, Py_ssize_t size, bint writable) except? NULL:

@@ -2,4 +2,3 @@ from .state cimport Data
 
 
 cdef int view_columns(object columns, Data *data) except -1
-cdef void *address_of(object array) except? NULL

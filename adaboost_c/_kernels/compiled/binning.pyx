@@ -1,11 +1,11 @@
 """Values to bin codes."""
 
-from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport INFINITY, NAN
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free, malloc
 from libc.string cimport memcpy, memset
 
+from .arrays cimport address_of
 from .cpu cimport prefetch
 from .grid cimport TILE, Grid, bin_on_grid, plan_grid
 from .state cimport LANES, Data, bits_of, has_wide_codes, read_cell
@@ -25,15 +25,6 @@ cdef struct Guide:
 cdef union Route:
     Guide guide
     Grid grid
-
-
-cdef void *address_of(object array) except? NULL:
-    """The caller keeps the array alive."""
-    cdef Py_buffer view
-    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
-    cdef void *address = view.buf
-    PyBuffer_Release(&view)
-    return address
 
 
 cdef int view_columns(object columns, Data *data) except -1:

@@ -18,7 +18,7 @@ from .contest cimport (
     offer,
     score,
 )
-from .gain cimport Sweep, Target, weight_of
+from .gain cimport Sweep, Target
 from .sorting cimport Entry, sort_entries
 from .state cimport ERROR, SQUARES, append, reserve
 
@@ -28,6 +28,10 @@ cdef double share_steps = SHARE_STEPS
 cdef int category_orders = CATEGORY_ORDERS
 
 
+cdef inline int planes_an_output(const Target *t) noexcept nogil:
+    return 1 if t.criterion <= ERROR else 3 if t.criterion == SQUARES else 2
+
+
 cdef inline uint64_t share_key(double share) noexcept nogil:
     """Order shares by their nearest step."""
     cdef double steps = min(max(share * share_steps + 0.5, -4e18), 4e18)
@@ -35,18 +39,82 @@ cdef inline uint64_t share_key(double share) noexcept nogil:
     return <uint64_t>(whole - (steps < whole)) + (<uint64_t>1 << 63)
 
 
-cdef inline double mean_of(const Target *t, const double *sums, int output) noexcept nogil:
-    cdef const double *total
-    cdef double unit
-    if t.criterion <= ERROR:
-        return sums[output] / weight_of(t, sums, 1)
-    if t.criterion == SQUARES:
-        # In units of the node's mean size, which an outlier elsewhere doesn't shrink.
-        sums, total = sums + 3 * output, t.total + 3 * output
-        unit = max(total[1] + total[2], 1e-100) / max(total[0], t.least_side)
-        return (sums[2] - sums[1]) / max(sums[0], t.least_side) / unit
-    sums += 2 * output
-    return sums[1] / max(sums[0] + sums[1], t.least_side)
+cdef inline const double *plane_at(const Target *t, Cells cells, int plane) noexcept nogil:
+    return cells.first + t.channel[plane] * cells.pitch
+
+
+cdef Py_ssize_t list_present(
+    const Target *t, Cells cells, Py_ssize_t n_codes, double *weights, uint32_t *present
+) noexcept nogil:
+    """Fill in each code's weight. Return how many have any."""
+    cdef const double *sums
+    cdef double least = t.least_side, weight, following
+    cdef Py_ssize_t code, count = 0
+    cdef int plane = 0
+    memset(weights, 0, (n_codes + 1) * sizeof(double))
+    while plane < t.n_channels:
+        sums = plane_at(t, cells, plane)
+        for code in range(n_codes):
+            weights[code] += sums[code * cells.step]
+        plane += 3 if t.criterion == SQUARES else 1
+    following = weights[0]
+    for code in range(n_codes):  # a turn early, as in accumulate.pyx
+        weight, following = following, weights[code + 1]
+        present[count] = <uint32_t>code
+        count += weight > least
+    return count
+
+
+cdef void key_by_mean(
+    const Target *t, Cells cells, int output, const double *weights, const uint32_t *present,
+    Py_ssize_t count, Entry *order,
+) noexcept nogil:
+    cdef int size = planes_an_output(t), criterion = t.criterion
+    cdef const double *first = plane_at(t, cells, size * output)
+    cdef const double *last = plane_at(t, cells, size * output + size - 1)
+    cdef const double *total = t.total + size * output
+    cdef double least = t.least_side, unit = 1, mean
+    cdef Py_ssize_t i, cell
+    if criterion == SQUARES:  # the node's mean size, which an outlier elsewhere doesn't shrink
+        unit = max(total[1] + total[2], 1e-100) / max(total[0], least)
+    for i in range(count):
+        cell = present[i] * cells.step
+        if criterion <= ERROR:
+            mean = first[cell] / weights[present[i]]
+        elif criterion == SQUARES:
+            mean = (last[cell] - first[cells.pitch + cell]) / max(first[cell], least) / unit
+        else:
+            mean = last[cell] / max(first[cell] + last[cell], least)
+        order[i].key, order[i].row = share_key(mean), present[i]
+
+
+cdef inline void lay_planes(
+    Sweep *s, Cells cells, const Entry *order, int plane, int n_planes
+) noexcept nogil:
+    """Each running sum waits for its last addition, so a few planes go abreast."""
+    cdef const double *sums[4]
+    cdef double running[4]
+    cdef double *left = s.left + plane * s.pitch
+    cdef Py_ssize_t pitch = s.pitch, i, cell
+    cdef int j
+    for j in range(n_planes):
+        sums[j] = plane_at(s.target, cells, plane + j)
+        left[j * pitch] = running[j] = 0
+    for i in range(s.count - 1):
+        cell = order[i].row * cells.step
+        for j in range(n_planes):
+            running[j] += sums[j][cell]
+            left[j * pitch + i + 1] = running[j]
+
+
+cdef void lay_prefixes(Sweep *s, Cells cells, const Entry *order) noexcept nogil:
+    cdef int n_planes = s.target.n_planes, four
+    for four in range(n_planes // 4):
+        lay_planes(s, cells, order, 4 * four, 4)
+    if n_planes & 2:
+        lay_planes(s, cells, order, n_planes // 4 * 4, 2)
+    if n_planes & 1:
+        lay_planes(s, cells, order, n_planes - 1, 1)
 
 
 cdef inline double size_of(const Target *t, int output) noexcept nogil:
@@ -81,31 +149,17 @@ cdef int offer_set(
     return 0
 
 
-cdef int search_categories(
-    Worker *w, const Target *t, int feature, const double *cells, Py_ssize_t pitch, int step
-) except -1 nogil:
-    """Channel c of code b is at cells[c * pitch + b * step]. Missing is one more category."""
-    cdef Py_ssize_t n_codes = w.data.n_categories[feature] + 1, n_planes = t.n_planes
-    cdef int n_outputs = t.n_channels // (
-        1 if t.criterion <= ERROR else 3 if t.criterion == SQUARES else 2
-    )
-    cdef double *sums = <double *>reserve(&w.categories, n_codes * n_planes * sizeof(double))
+cdef int search_categories(Worker *w, const Target *t, int feature, Cells cells) except -1 nogil:
+    """Missing is one more category."""
+    cdef Py_ssize_t n_codes = w.data.n_categories[feature] + 1, i
+    cdef int n_outputs = t.n_channels // planes_an_output(t), turn
+    cdef double *weights = <double *>reserve(&w.categories, (n_codes + 1) * sizeof(double))
     cdef uint32_t *present = <uint32_t *>reserve(&w.run, n_codes * sizeof(uint32_t))
     cdef Entry *outputs = <Entry *>reserve(&w.entries, 2 * (n_outputs + n_codes) * sizeof(Entry))
     cdef Entry *order = outputs + 2 * n_outputs
-    cdef Py_ssize_t code, plane, count = 0, i
-    cdef const double *channel
-    cdef double *left
-    cdef double best, running
-    cdef int turn
+    cdef Py_ssize_t count = list_present(t, cells, n_codes, weights, present)
+    cdef double best
     cdef Sweep s
-    for plane in range(n_planes):
-        channel = cells + t.channel[plane] * pitch
-        for code in range(n_codes):
-            sums[code * n_planes + plane] = channel[code * step]
-    for code in range(n_codes):
-        present[count] = <uint32_t>code
-        count += weight_of(t, sums + code * n_planes, 1) > t.least_side
     if count < 2:
         return 0
     for turn in range(n_outputs):
@@ -116,15 +170,9 @@ cdef int search_categories(
     sort_entries(outputs, n_outputs)
     lay_out(&s, &w.fine, t, count + 1, 1)
     for turn in range(min(n_outputs, category_orders)):
-        for i in range(count):
-            best = mean_of(t, sums + present[i] * n_planes, outputs[turn].row)
-            order[i].key, order[i].row = share_key(best), present[i]
+        key_by_mean(t, cells, outputs[turn].row, weights, present, count, order)
         sort_entries(order, count)
-        for plane in range(n_planes):
-            left = s.left + plane * s.pitch
-            left[0] = running = 0
-            for i in range(count):
-                left[i + 1] = running = running + sums[order[i].row * n_planes + plane]
+        lay_prefixes(&s, cells, order)
         score(w, &s, False)
         if not s.gain_reaches:
             continue

@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, copysign, fabs
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .binning cimport address_of
+from .arrays cimport address_of
 from .state cimport read_cell
 
 cdef enum:

@@ -6,7 +6,8 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .binning cimport address_of, view_columns
+from .arrays cimport address_of
+from .binning cimport view_columns
 from .crew cimport Crew, Task, is_mine
 from .sides cimport LEFT, RIGHT, deal, find_sides, nearest_value
 from .state cimport (

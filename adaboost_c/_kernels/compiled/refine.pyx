@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
 
-from .binning cimport address_of
+from .arrays cimport address_of
 from .contest cimport MOST_TARGETS, NONE_MISSING, Worker, floor_of
 from .crew cimport Task
 from .gain cimport Target

@@ -12,7 +12,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
-from .binning cimport address_of
+from .arrays cimport address_of
 from .crew cimport Task
 from .partition cimport CURRENT, SCALED, STALE, Partition
 from .state cimport Rows, append, channels_of, first_run, members_of

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .binning cimport address_of
+from .arrays cimport address_of
 from .cpu cimport prefetch
 from .crew cimport Task
 from .partition cimport Partition

@@ -5,7 +5,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport uint8_t, uint64_t
 from libc.stdlib cimport free
 
-from .binning cimport address_of
+from .arrays cimport address_of
 from .contest cimport MOST_TARGETS, Worker
 from .crew cimport Task, is_mine
 from .gain cimport Target

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .binning cimport address_of
+from .arrays cimport address_of
 from .contest cimport MISSING_LEFT, MISSING_RIGHT, NONE_MISSING, Worker
 from .crew cimport Task, is_mine
 from .gain cimport Target, weight_of

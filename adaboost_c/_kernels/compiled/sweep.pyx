@@ -2,7 +2,7 @@
 
 from libc.string cimport memcpy
 
-from .categories cimport search_categories
+from .categories cimport Cells, search_categories
 from .contest cimport (
     MISSING_LEFT,
     MISSING_RIGHT,
@@ -170,7 +170,7 @@ cdef int sweep_block(
             continue
         if w.data.n_categories[feature]:
             step = 1 if has_wide_codes(w.data, feature) else LANES
-            search_categories(w, t, feature, histogram + lane, cells, step)
+            search_categories(w, t, feature, Cells(histogram + lane, cells, step))
         else:
             features[lane], any_numeric = feature, True
     if not any_numeric:
