@@ -8,6 +8,9 @@ from typing import Any, Self, TypeVar
 
 T = TypeVar("T")
 
+#: Rows that are worth a call, and whose arrays stay in cache.
+RUN_ROWS = 2**15
+
 
 def count_threads(n_jobs: Any) -> int:
     """Read ``n_jobs``: None is 1, -1 is all that the process may use, -2 all but one."""
@@ -36,7 +39,7 @@ class Team:
         for other in others:
             other.result()
 
-    def map_rows(self, task: Callable[[slice], T], n_rows: int, step: int = 2**15) -> list[T]:
+    def map_rows(self, task: Callable[[slice], T], n_rows: int, step: int = RUN_ROWS) -> list[T]:
         """Return ``task(rows)`` for runs of rows that the number of threads doesn't change."""
         runs = [slice(start, min(start + step, n_rows)) for start in range(0, n_rows or 1, step)]
         if self.size == 1 or len(runs) == 1:

@@ -9,7 +9,7 @@ from .. import _kernels
 from .._tree.part import Part
 from .._tree.rows import Rows
 from .dataset import class_totals
-from .sampling import keep_rows
+from .strata import keep_rows
 
 #: One row in this many is held out.
 FOLDS = 5

@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 from .._data.limits import check_limit
 from .._data.matrix import Matrix
 from .._data.schema import Schema
-from .._model.answers import answer, weighted_medians
+from .._data.sparse import as_scipy
+from .._kernels.fallback.median import medians
+from .._model.answers import answer
+from .._model.exact import round_for_sums
 from .._model.forest import Link
 from .learners import widen
 from .rounds import Round
@@ -27,10 +30,7 @@ def feature_owners(schema: Schema) -> NDArray[np.intp]:
 def present_features(matrix: Matrix, schema: Schema) -> Any:
     """X as a foreign learner takes it. Categories are one-hot, as their codes have no order."""
     if not isinstance(matrix, np.ndarray):
-        from scipy import sparse
-
-        kind = sparse.csc_matrix if matrix.by_column else sparse.csr_matrix
-        return kind((matrix.data, matrix.indices, matrix.indptr), matrix.shape).tocsr()
+        return as_scipy(matrix).tocsr()
     if not any(kind == "category" for kind in schema.kinds if schema.special):
         return matrix
     owners = feature_owners(schema)
@@ -98,7 +98,8 @@ class Committee:
         if self.link.kind != "median":
             return sum(self.contributions(matrix), np.zeros(1))
         alphas = np.array([step.alpha for step in self.rounds])
-        return weighted_medians(np.hstack(list(self.contributions(matrix))), alphas)[:, None]
+        votes = np.hstack(list(self.contributions(matrix)))
+        return medians(votes, round_for_sums(alphas, float(alphas.sum())))[:, None]
 
     def importances(self) -> NDArray[Any]:
         if not hasattr(self.rounds[0].member, "feature_importances_"):

@@ -54,8 +54,8 @@ class ClassCoding:
             raise ValueError("class_weight needs one label a row. Use sample_weight instead.")
         if data.classes is None or data.multilabel:
             return
-        totals = sum(data.rows.each(class_totals, self.n_classes))
-        factors = class_factors(class_weight, data.classes, totals)  # type: ignore[arg-type]
+        totals = np.sum(data.rows.each(class_totals, self.n_classes), axis=0)
+        factors = class_factors(class_weight, data.classes, totals)
         present = factors * totals > 0 if absent is None else ~np.isin(range(len(factors)), absent)
         self.absent = tuple(np.flatnonzero(~present).tolist())
         codes = np.arange(self.n_classes)

@@ -24,9 +24,9 @@ from .monitor import Monitor, current_weights
 from .rounds import Round, tree_importances
 from .rules import RULES, Rule
 from .rules.base import Problem
-from .sampling import hold_out
 from .scale import fit_scale
 from .settings import Settings
+from .strata import hold_out
 
 #: With this many rows for each leaf, the training rows' scale is as good as a held-out one.
 ROWS_PER_LEAF = 20

@@ -31,10 +31,16 @@ def read_sparse(X: Any, by_column: bool) -> SparseMatrix:
 
 def by_row(matrix: Matrix) -> Matrix:
     """Compress a fit's sparse matrix by row, as predictions read it."""
-    if not (isinstance(matrix, SparseMatrix) and matrix.by_column):
-        return matrix
-    arrays = matrix.data, matrix.indices, matrix.indptr
-    return read_sparse(sys.modules["scipy.sparse"].csc_matrix(arrays, matrix.shape), False)
+    if isinstance(matrix, SparseMatrix) and matrix.by_column:
+        return read_sparse(as_scipy(matrix), by_column=False)
+    return matrix
+
+
+def as_scipy(matrix: SparseMatrix) -> Any:
+    from scipy import sparse
+
+    kind = sparse.csc_matrix if matrix.by_column else sparse.csr_matrix
+    return kind((matrix.data, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def _as_matrix(X: Any) -> SparseMatrix:

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _kernels
 from .._data.schema import Schema
 from .._model.forest import Forest
 from .._model.model import Model
-from .._model.splits import left_categories, left_words
+from .._model.splits import left_categories
 from .._model.thresholds import float32_boundary
 
 EPOCH = dt.datetime(1970, 1, 1)
@@ -164,18 +163,16 @@ class Wording:
 
     def _members(self, splits: list[int], features: list[int]) -> Iterator[Sequence[str]]:
         """For each split, the categories that go left and those that go right."""
-        forest, list_sides = self.model.forest, _kernels.forests.list_sides
-        categories = {feature: self.model.categories_[feature] or () for feature in set(features)}
-        if self.room is not None:
-            for split, feature in zip(splits, features, strict=True):
-                chosen = left_categories(forest, split, len(categories[feature]))
-                sides = (compress(categories[feature], side) for side in (chosen, ~chosen))
-                yield [self._listed(self._quoted(side)) for side in sides]
-            return
-        # A repr holds no NUL, nor anything that UTF-8 can't.
-        names = {j: "\0".join([*map(repr, own), ""]).encode() for j, own in categories.items()}
+        forest, categories = self.model.forest, self.model.categories_
+        names = {j: list(map(repr, categories[j] or ())) for j in set(features)}
         for split, feature in zip(splits, features, strict=True):
-            yield list_sides(names[feature], left_words(forest, split, len(categories[feature])))
+            chosen = left_categories(forest, split, len(names[feature]))
+            sides = chosen.tobytes(), (~chosen).tobytes()
+            if self.room is None:
+                yield [", ".join(compress(names[feature], side)) for side in sides]
+            else:
+                own = categories[feature] or ()
+                yield [self._listed(self._quoted(compress(own, side))) for side in sides]
 
     def leaves(self, rows: Any) -> list[str]:
         """What these rows of ``values`` add to ``decision_function``, or a regressor's values."""

@@ -6,10 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _kernels
-from .._kernels.fallback.median import medians
 from .._kernels.methods import DECISION, LABELS, PROBABILITIES, TOTALS
 from .checks import check_link
-from .exact import round_for_sums
 from .forest import Link
 
 METHODS = {"decision_function": DECISION, "predict_proba": PROBABILITIES, "predict": LABELS}
@@ -52,11 +50,6 @@ def answer(
     rule = _kernels.link.Rule(link, n_outputs, n_classes)
     rule.apply(np.ascontiguousarray(totals, np.float64), output.method, out)
     return out if output.labels is None else output.labels.take(out)
-
-
-def weighted_medians(votes: NDArray[np.float64], weights: NDArray[Any]) -> NDArray[np.float64]:
-    """For each row of (rows, learners) votes, the least that brings the weight up to half."""
-    return medians(votes, round_for_sums(weights, float(weights.sum())))
 
 
 def log_probabilities(probabilities: NDArray[np.float64]) -> NDArray[np.float64]:

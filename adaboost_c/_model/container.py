@@ -30,11 +30,6 @@ def pack(
     header: dict[str, Any], arrays: dict[str, NDArray[Any]], version: int = FORMAT_VERSION
 ) -> bytes:
     """Write a header that JSON can hold, and arrays of numbers or booleans."""
-    return b"".join(chunks_of(header, arrays, version))
-
-
-def chunks_of(header: dict[str, Any], arrays: dict[str, NDArray[Any]], version: int) -> list[Any]:
-    """What ``pack`` joins: bytes and contiguous arrays."""
     metadata = {"format": "adaboost_c", "version": str(version), "header": _json(header)}
     table: dict[str, Any] = {"__metadata__": metadata}
     chunks: list[Any] = []
@@ -52,7 +47,7 @@ def chunks_of(header: dict[str, Any], arrays: dict[str, NDArray[Any]], version: 
     checksum = 0
     for chunk in chunks:
         checksum = zlib.crc32(chunk, checksum)
-    return [*chunks, checksum.to_bytes(4, "little")]
+    return b"".join([*chunks, checksum.to_bytes(4, "little")])
 
 
 def unpack(

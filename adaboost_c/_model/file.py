@@ -1,7 +1,6 @@
 """The model file, as docs/model-file.md describes it."""
 
 import contextlib
-import io
 import os
 import stat
 from typing import IO, Any, TypeAlias
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._data.schema import Schema
 from .checks import invalid, require
-from .container import FORMAT_VERSION, MALFORMED, SIGNATURE, check_signature, chunks_of, unpack
+from .container import MALFORMED, SIGNATURE, check_signature, pack, unpack
 from .exact import DTYPES
 from .forest import Forest, Link
 from .labels import read_labels, write_labels
@@ -21,21 +20,21 @@ PathOrFile: TypeAlias = "str | os.PathLike[str] | IO[bytes]"
 
 def dumps(model: Model) -> bytes:
     """Return the bytes of a model's file."""
-    return b"".join(model_chunks(model, model.classes_))
+    return pack_model(model, model.classes_)
 
 
-def model_chunks(model: Model, classes: NDArray[Any] | None) -> list[Any]:
-    """The file of this model with those labels, in pieces."""
+def pack_model(model: Model, classes: NDArray[Any] | None) -> bytes:
+    """The file of this model with those labels."""
     arrays = dict(vars(model.forest))
     header = {"link": vars(model.link), "schema": model.schema.to_json(), "classes": None}
     if classes is not None:
         header["classes"], arrays["classes"] = write_labels(classes)
-    return chunks_of(header, arrays, FORMAT_VERSION)
+    return pack(header, arrays)
 
 
 def loads(data: bytes) -> Model:
     """Read the bytes of a model file. Anything wrong with them is a ValueError."""
-    header, arrays = unpack(data, FORMAT_VERSION)
+    header, arrays = unpack(data)
     try:
         return _read_model(header, arrays)
     except MALFORMED as error:
@@ -61,44 +60,29 @@ def load(path_or_file: PathOrFile) -> Model:
 
     No code in the file is run. A damaged, inconsistent or too new file is a ValueError.
     """
-    if hasattr(path_or_file, "read"):
-        return loads(_read(path_or_file))
-    with open(os.fspath(path_or_file), "rb", buffering=0) as file:  # a buffer would add a copy
-        return loads(_read(file if file.seekable() else io.BufferedReader(file)))
-
-
-def _read(file: Any) -> bytes:
-    opening = file.read(8 + len(SIGNATURE))
+    if not hasattr(path_or_file, "read"):
+        with open(os.fspath(path_or_file), "rb") as file:
+            return load(file)
+    opening = path_or_file.read(8 + len(SIGNATURE))
     if isinstance(opening, str):
         raise TypeError("A model file must be opened in binary mode ('rb').")
     check_signature(opening)  # before reading the whole of what may be some huge other file
-    # Going back spares a copy. Other kinds of file may only claim that they can.
-    if type(file) in (io.BytesIO, io.FileIO) and file.seekable():
-        file.seek(-len(opening), os.SEEK_CUR)
-        return file.read()
-    return bytes(opening + file.read())
+    return loads(opening + path_or_file.read())
 
 
 def save(model: Model, path_or_file: PathOrFile) -> None:
-    chunks = model_chunks(model, model.classes_)
+    data = dumps(model)
     if hasattr(path_or_file, "write"):
-        _write(path_or_file, chunks)
+        path_or_file.write(data)
     else:
-        _replace_file(os.fsdecode(path_or_file), chunks)
+        _replace_file(os.fsdecode(path_or_file), data)
 
 
-def _write(file: Any, chunks: list[Any]) -> None:
-    if type(file) in (io.BytesIO, io.BufferedWriter):  # others may take only bytes
-        file.writelines(chunks)
-    else:
-        file.write(b"".join(chunks))
-
-
-def _replace_file(path: str, chunks: list[Any]) -> None:
+def _replace_file(path: str, data: bytes) -> None:
     """Write beside the file and rename, so that readers find the old one whole or the new one."""
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe or device must stay one
         with open(path, "wb") as file:
-            file.writelines(chunks)
+            file.write(data)
         return
     path = os.path.realpath(path)
     draft = os.path.join(os.path.dirname(path), f".{os.urandom(8).hex()}.adaboost.tmp")
@@ -106,7 +90,7 @@ def _replace_file(path: str, chunks: list[Any]) -> None:
         with open(draft, "xb") as file:
             with contextlib.suppress(FileNotFoundError):
                 os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
-            file.writelines(chunks)
+            file.write(data)
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, path)

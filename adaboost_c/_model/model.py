@@ -232,14 +232,13 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         """The model file. Labels that it can't hold, or not with their type, go beside it."""
-        from .file import dumps, model_chunks
+        from .file import dumps, pack_model
         from .labels import survive_the_file
 
         if self._classes is None or survive_the_file(self._classes):
             return {"file": dumps(self)}
         positions = np.arange(len(self._classes))
-        file = b"".join(model_chunks(self, positions))
-        return {"file": file, "classes": self._classes}
+        return {"file": pack_model(self, positions), "classes": self._classes}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from .file import loads

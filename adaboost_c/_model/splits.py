@@ -9,19 +9,12 @@ from .. import _kernels
 from .forest import Forest
 
 
-def left_words(forest: Forest, node: int, n_categories: int) -> NDArray[np.uint32]:
-    """For a split on a categorical feature, a set bit for each code that goes left."""
-    n_words = (n_categories + 31) // 32
-    if (start := forest.category_start.item(node)) >= 0:
-        return forest.category_bits[start : start + n_words]
-    goes_left = np.arange(32 * n_words) <= forest.threshold[node]
-    return np.packbits(goes_left, bitorder="little").view("<u4").astype(np.uint32)
-
-
 def left_categories(forest: Forest, node: int, n_categories: int) -> NDArray[np.bool_]:
-    """As ``left_words``, with a boolean for each code."""
-    octets = left_words(forest, node, n_categories).astype("<u4").view(np.uint8)
-    return np.unpackbits(octets, count=n_categories, bitorder="little").view(bool)
+    """For a split on a categorical feature, say of each code whether it goes left."""
+    if (start := forest.category_start.item(node)) < 0:
+        return np.arange(n_categories) <= forest.threshold[node]
+    words = forest.category_bits[start : start + (n_categories + 31) // 32].astype("<u4")
+    return np.unpackbits(words.view(np.uint8), count=n_categories, bitorder="little").view(bool)
 
 
 def leaves_by_tree(forest: Forest) -> tuple[NDArray[np.float64], NDArray[np.intp]]:

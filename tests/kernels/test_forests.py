@@ -51,13 +51,3 @@ def test_nodes_are_numbered_in_preorder(backend, seed):
     _kernels.forests.number_nodes(left, number, depth)
     assert number[order].tolist() == list(range(len(left)))
     assert depth[order].tolist() == depths.tolist()
-
-
-@pytest.mark.parametrize("count", [1, 31, 32, 33, 200])
-@pytest.mark.parametrize("share", [0, 0.5, 1])
-def test_names_are_listed_by_their_bits(backend, count, share):
-    names = np.array([f"{code}" + "é, 🙂" * (code % 4) for code in range(count)], object)
-    bits = np.random.default_rng(count).random(-(-count // 32) * 32) < share
-    words = np.packbits(bits, bitorder="little").view("<u4").astype(np.uint32)
-    sides = _kernels.forests.list_sides("\0".join([*names, ""]).encode(), words)
-    assert sides == (", ".join(names[bits[:count]]), ", ".join(names[~bits[:count]]))

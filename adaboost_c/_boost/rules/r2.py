@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ... import _kernels
 from ..._kernels.buffers import Criterion
+from ..._threads import RUN_ROWS
 from ..._tree.part import Part
 from ..._tree.rows import Rows
 from .base import CHANCE_MARGIN, Floats, Rule
@@ -109,7 +110,8 @@ class R2(Rule):
             )
             return largest, squares
 
-        return _join(part.team.map_rows(measure, len(part.source)))
+        # Each run has a sum for every leaf, and a foreign learner has a leaf for every row.
+        return _join(part.team.map_rows(measure, len(leaves), max(RUN_ROWS, len(moved_outputs))))
 
     def _weigh(self, part: Part, largest: float) -> float:
         losses, weights = part.notes["losses"], part.notes["weights"]

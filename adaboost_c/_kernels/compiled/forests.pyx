@@ -1,4 +1,4 @@
-"""Passes over all nodes of a forest, and over the categories of a split.
+"""Passes over all nodes of a forest.
 
 Leaves and splits alternate at random, so the loops don't branch on which a node is.
 """
@@ -6,7 +6,6 @@ Leaves and splits alternate at random, so the loops don't branch on which a node
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
-from libc.string cimport memcpy, strlen
 
 from .arrays cimport bytes_of
 
@@ -159,23 +158,3 @@ def number_nodes(left, number, depth):
                 place[child + 1] = place[node] + 1 + place[child]
                 place[child] = place[node] + 1
                 level[child] = level[child + 1] = level[node] + 1
-
-
-def list_sides(bytes names, words):
-    """List with commas the names whose bits are set, and the others. Each name ends with a NUL."""
-    cdef const uint32_t *bits = <uint32_t *> bytes_of(words, 4 * len(words), False)
-    cdef Py_ssize_t code = 0, size, room = 2 * len(names), n_bits = 32 * len(words)
-    cdef const char *name = names
-    cdef const char *end = name + len(names)
-    memory = bytearray(2 * room)
-    cdef char *texts = memory
-    cdef Py_ssize_t[2] at = [0, room]
-    cdef int side
-    while name < end and code < n_bits:
-        side, size = ~bits[code >> 5] >> (code & 31) & 1, strlen(name)
-        memcpy(texts + at[side], name, size)
-        memcpy(texts + at[side] + size, b", ", 2)
-        at[side] += size + 2
-        name += size + 1
-        code += 1
-    return texts[: max(0, at[0] - 2)].decode(), texts[room : max(room, at[1] - 2)].decode()

@@ -1,6 +1,5 @@
-"""Passes over all nodes of a forest, and over the categories of a split."""
+"""Passes over all nodes of a forest."""
 
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -67,12 +66,3 @@ def number_nodes(
             place += 1
             if children[node]:
                 waiting += (children[node] + 1, level + 1), (children[node], level + 1)
-
-
-def list_sides(names: bytes, words: NDArray[np.uint32]) -> tuple[str, str]:
-    """List with commas the names whose bits are set, and the others. Each name ends with a NUL."""
-    texts = names.decode().split("\0")[:-1]
-    bits = (words[:, None] >> np.arange(32, dtype=np.uint32) & 1).ravel()
-    return ", ".join(compress(texts, bits.tolist())), ", ".join(
-        compress(texts, (1 - bits).tolist())
-    )
