@@ -15,7 +15,7 @@ from .._threads import Team
 #: Cells binned between two chances for Ctrl-C.
 CHUNK_CELLS = 2**24
 #: A sparse matrix with at most this many cells to a stored value, and in all, is made dense.
-DENSE_CELLS_A_VALUE, MOST_DENSE_CELLS = 16, 2**24
+DENSE_CELLS_A_VALUE, MOST_DENSE_CELLS = 6, 2**24
 
 
 def plan_bins(
@@ -100,7 +100,7 @@ def _fill_codes(columns: Columns, team: Team) -> None:
 
 
 def dense_if_quicker(matrix: SparseMatrix) -> Matrix:
-    """Below the root, histograms of well filled columns cost less than their stored values."""
+    """Below the root, well filled columns are searched sooner as dense blocks."""
     n_rows, n_features = matrix.shape
     if n_rows * n_features > min(DENSE_CELLS_A_VALUE * len(matrix.data), MOST_DENSE_CELLS):
         return matrix

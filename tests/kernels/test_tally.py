@@ -1,4 +1,4 @@
-"""Sparse columns of a few positive values, which get histograms, against the same dense ones."""
+"""Sparse columns that are searched through histograms, against the same dense ones."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from adaboost_c import AdaBoostClassifier, AdaBoostRegressor
 
-from ..tables import assert_same_trees
+from ..tables import assert_same_trees, blobs
 from .test_search import SETTINGS
 
 sparse = pytest.importorskip("scipy.sparse")
@@ -19,12 +19,14 @@ def stay_sparse(monkeypatch):
 
 
 def words(n_rows, n_classes, seed=0, n_words=300):
-    """Counts of common and rare words, and columns that must be scanned."""
+    """Common and rare words: as counts, indicators, signed amounts, and amounts with ties."""
     random = np.random.default_rng(seed)
     y = random.integers(n_classes, size=n_rows)
     rates = 8 / np.arange(2, n_words + 2) * np.exp(random.normal(size=(n_classes, n_words)) / 3)
     X = random.poisson(rates[y]).astype(float)
     X[:, 1::3] = X[:, 1::3] > 0
+    X[:, 9::6] *= random.normal(y[:, None] / 4, size=X[:, 9::6].shape)
+    X[:, 11::6] **= random.random(X[:, 11::6].shape) + 0.5
     X[:, 0] += 1  # no zeros
     X[:, 2], X[:, 3] = -X[:, 2], X[:, 3] * random.random(n_rows)
     X[::11, 5], X[X[:, 6] > 1, 6], X[:, 8] = np.nan, np.inf, X[:, 7]
@@ -37,7 +39,7 @@ def assert_as_dense(model, X, y, weights=None):
 
 @pytest.mark.parametrize("settings", [s for s in SETTINGS if "max_bins" not in s], ids=str)
 @pytest.mark.parametrize("n_classes", [2, 5])
-def test_counts_give_the_dense_trees(compiled, settings, n_classes):
+def test_words_give_the_dense_trees(compiled, settings, n_classes):
     model = AdaBoostClassifier(**{"n_estimators": 5, "calibration": "none"} | settings)
     assert_as_dense(model, *words(2500, n_classes), np.arange(2500) % 4)
 
@@ -48,9 +50,19 @@ def test_counts_give_the_dense_trees(compiled, settings, n_classes):
     n_words=st.sampled_from([9, 40, 400]),
     depth=st.integers(1, 12),
 )
-def test_counts_give_the_dense_regression_trees(compiled, seed, n_rows, n_words, depth):
+def test_words_give_the_dense_regression_trees(compiled, seed, n_rows, n_words, depth):
     X, y = words(n_rows, 7, seed, n_words)
     assert_as_dense(AdaBoostRegressor(n_estimators=3, max_depth=depth), X, y + X[:, 4] / 3)
+
+
+@pytest.mark.parametrize("settings", SETTINGS[:7] + SETTINGS[-8:], ids=str)
+def test_amounts_give_the_dense_trees(compiled, settings):
+    X, y = blobs(5000, 12, 3, noise=2)
+    X[np.random.default_rng(0).random(X.shape) < np.linspace(0, 0.95, 12)] = 0
+    X[:, ::3], X[:, 1] = abs(X[:, ::3]), -abs(X[:, 1])
+    model = AdaBoostClassifier(**{"n_estimators": 8, "calibration": "none"} | settings)
+    assert_as_dense(model, X, y)
+    assert_as_dense(model, X, y == 0)
 
 
 @pytest.mark.parametrize("algorithm", ["SAMME", "MH"])

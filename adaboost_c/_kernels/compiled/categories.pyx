@@ -39,12 +39,12 @@ cdef inline uint64_t share_key(double share) noexcept nogil:
     return <uint64_t>(whole - (steps < whole)) + (<uint64_t>1 << 63)
 
 
-cdef inline const double *plane_at(const Target *t, Cells cells, int plane) noexcept nogil:
+cdef inline const double *plane_at(const Target *t, Planes cells, int plane) noexcept nogil:
     return cells.first + t.channel[plane] * cells.pitch
 
 
 cdef Py_ssize_t list_present(
-    const Target *t, Cells cells, Py_ssize_t n_codes, double *weights, uint32_t *present
+    const Target *t, Planes cells, Py_ssize_t n_codes, double *weights, uint32_t *present
 ) noexcept nogil:
     """Fill in each code's weight. Return how many have any."""
     cdef const double *sums
@@ -66,7 +66,7 @@ cdef Py_ssize_t list_present(
 
 
 cdef void key_by_mean(
-    const Target *t, Cells cells, int output, const double *weights, const uint32_t *present,
+    const Target *t, Planes cells, int output, const double *weights, const uint32_t *present,
     Py_ssize_t count, Entry *order,
 ) noexcept nogil:
     cdef int size = planes_an_output(t), criterion = t.criterion
@@ -89,7 +89,7 @@ cdef void key_by_mean(
 
 
 cdef inline void lay_planes(
-    Sweep *s, Cells cells, const Entry *order, int plane, int n_planes
+    Sweep *s, Planes cells, const Entry *order, int plane, int n_planes
 ) noexcept nogil:
     """Each running sum waits for its last addition, so a few planes go abreast."""
     cdef const double *sums[4]
@@ -107,7 +107,7 @@ cdef inline void lay_planes(
             left[j * pitch + i + 1] = running[j]
 
 
-cdef void lay_prefixes(Sweep *s, Cells cells, const Entry *order) noexcept nogil:
+cdef void lay_prefixes(Sweep *s, Planes cells, const Entry *order) noexcept nogil:
     cdef int n_planes = s.target.n_planes, four
     for four in range(n_planes // 4):
         lay_planes(s, cells, order, 4 * four, 4)
@@ -149,7 +149,7 @@ cdef int offer_set(
     return 0
 
 
-cdef int search_categories(Worker *w, const Target *t, int feature, Cells cells) except -1 nogil:
+cdef int search_categories(Worker *w, const Target *t, int feature, Planes cells) except -1 nogil:
     """Missing is one more category."""
     cdef Py_ssize_t n_codes = w.data.n_categories[feature] + 1, i
     cdef int n_outputs = t.n_channels // planes_an_output(t), turn

@@ -11,10 +11,10 @@ from .contest cimport MOST_TARGETS, NONE_MISSING, Worker, floor_of
 from .crew cimport Task
 from .gain cimport Target
 from .order cimport ROUGH, Order, order_by_bin, rows_in, sort_bin
-from .scan cimport Run, may_reach, scan_run, sort_rows, sum_rows
+from .scan cimport Run, may_reach, scan_run, sift, sort_rows, sum_rows
 from .sorting cimport Entry, sort_entries
 from .state cimport BYTE_CODES, LANES, ROW, Buffer, Marks, append, codes_of, members_of, reserve
-from .sweep cimport OpenBin, is_still_open, open_bin_size
+from .sweep cimport OpenBin, is_still_open, next_bin, open_bin_size
 from .targets cimport Targets
 
 import numpy as np
@@ -29,26 +29,6 @@ cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nog
     cdef double n_rows = <double>w.rows.nodes[node].n_rows
     cdef double share = <double>n_bins / w.data.n_codes
     return share * w.data.n_rows < n_rows * (1 + 16 * share)
-
-
-cdef Py_ssize_t sift(
-    const uint32_t *rows, Py_ssize_t count, const uint32_t *marks, uint32_t mark, uint32_t *out
-) noexcept nogil:
-    """Keep one target's rows from out[1] on. Each inherits the marks of those dropped after it."""
-    cdef Py_ssize_t i, start = 0, size, kept = 0
-    cdef uint32_t last = 0, row, keep
-    cdef uint64_t mask
-    while start < count:
-        size, mask = min(count - start, 64), 0
-        for i in range(size):
-            mask |= <uint64_t>(marks[rows[start + i] & ROW] == mark) << i
-        for i in range(size):
-            row, keep = rows[start + i], mask >> i & 1
-            last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
-            kept += keep
-            out[kept] = last
-        start += size
-    return kept
 
 
 cdef int refine_bins(
@@ -222,8 +202,7 @@ cdef class Refiner:
     cdef Py_ssize_t gather_bins(self) except -1:
         """List the bins that are still open, by feature and target."""
         cdef Entry *entry
-        cdef OpenBin *found
-        cdef size_t offset
+        cdef const OpenBin *found
         cdef Py_ssize_t count, i
         cdef int part
         cdef double work = 0
@@ -233,14 +212,13 @@ cdef class Refiner:
         self.batch.crew.run(<Task>Refiner.close_part, <void *>self, work)
         self.bins.size = self.groups.size = 0
         for part in range(self.batch.n_workers):
-            offset = 0
-            while offset < self.batch.workers[part].bins.size:
-                found = <OpenBin *>(self.batch.workers[part].bins.data + offset)
+            found = next_bin(self.batch.workers + part, NULL)
+            while found != NULL:
                 entry = <Entry *>append(&self.groups, sizeof(Entry))
                 entry.key = <uint64_t>found.feature * MOST_TARGETS + found.target
                 entry.row = <uint32_t>(self.bins.size // sizeof(OpenBin *))
-                (<OpenBin **>append(&self.bins, sizeof(OpenBin *)))[0] = found
-                offset += open_bin_size(self.batch.targets + found.target)
+                (<const OpenBin **>append(&self.bins, sizeof(OpenBin *)))[0] = found
+                found = next_bin(self.batch.workers + part, found)
         count = self.bins.size // sizeof(OpenBin *)
         entry = <Entry *>reserve(&self.groups, 2 * self.groups.size)
         sort_entries(entry, count)

@@ -1,6 +1,6 @@
 """Trying every threshold along a run of sorted rows."""
 
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memset
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
@@ -63,6 +63,26 @@ cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) exc
     sort_entries(entries, count)
     mark_run(entries, count, rows)
     return 0
+
+
+cdef Py_ssize_t sift(
+    const uint32_t *rows, Py_ssize_t count, const uint32_t *marks, uint32_t mark, uint32_t *out
+) noexcept nogil:
+    """Keep one target's rows from out[1] on. Each inherits the marks of those dropped after it."""
+    cdef Py_ssize_t i, start = 0, size, kept = 0
+    cdef uint32_t last = 0, row, keep
+    cdef uint64_t mask
+    while start < count:
+        size, mask = min(count - start, 64), 0
+        for i in range(size):
+            mask |= <uint64_t>(marks[rows[start + i] & ROW] == mark) << i
+        for i in range(size):
+            row, keep = rows[start + i], mask >> i & 1
+            last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
+            kept += keep
+            out[kept] = last
+        start += size
+    return kept
 
 
 cdef void add_wide_rows(

@@ -100,6 +100,7 @@ cdef class Search:
             if self.sparse is not None:
                 if self.tally.choose_blocks():
                     self.sweep_all(deeper)
+                self.tally.refine()
                 self.sparse.scan()
             elif self.rounder is not None and self.rounder.credit > 0 and (
                 batch.first == 0 and batch.partition.is_whole and not deeper
@@ -170,7 +171,7 @@ cdef class Search:
                         node = self.histograms.in_order(turn)
                         if self.tally is None:
                             self.sweep(self.batch.workers + part, node, block)
-                        elif self.tally.blocks[block].is_active:
+                        elif self.tally.is_active[block]:
                             self.sweep_sparse(self.batch.workers + part, node, block)
         return 0
 

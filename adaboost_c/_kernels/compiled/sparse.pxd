@@ -11,7 +11,6 @@ cdef struct SortedColumn:
     # A run of the column's nonzero training rows: negative, then positive, then missing.
     uint32_t *rows
     int32_t ends[3]
-    int block  # of the tally, or -1
     bint is_tallied  # for the present targets, and so not scanned
 
 

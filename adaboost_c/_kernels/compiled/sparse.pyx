@@ -202,8 +202,7 @@ cdef class SparseColumns:
             self.n_scanned += to_scan(columns + feature)
         if self.n_scanned == 0:
             return 0
-        self.batch.marked = self.batch.wanted
-        self.batch.mark_rows()
+        self.batch.mark_wanted()
         return self.batch.crew.run(<Task>SparseColumns.scan_part, <void *>self, 5 * self.n_scanned)
 
     cdef int scan_part(self, int part) except -1 nogil:

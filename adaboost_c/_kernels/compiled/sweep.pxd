@@ -1,6 +1,6 @@
 from .contest cimport Missing, Worker, floor_of
-from .gain cimport Target, box_reaches, has_two_classes
-from .state cimport extent_of
+from .gain cimport Sweep, Target, box_reaches, has_two_classes
+from .state cimport SQUARES, append, extent_of
 from .window cimport Window
 
 cdef struct OpenBin:
@@ -16,22 +16,66 @@ cdef inline size_t open_bin_size(const Target *t) noexcept nogil:
     return sizeof(OpenBin) + t.n_planes * sizeof(double)
 
 
-cdef inline bint is_still_open(const Worker *w, const OpenBin *found) noexcept nogil:
-    """The dearer tests, which wait until every edge has raised the floor.
-
-    A scan of the root measures a bin's bend, and reweighting can only add its wear to that.
-    """
-    cdef const Target *t = w.targets + found.target
-    cdef double floor = floor_of(w, t) - t.tolerance, bend = 1
-    cdef const double *extent = extent_of(w.data, found.feature, found.code)
-    if found.bound < floor or not (found.is_rounded or extent[0] < extent[1]):
+cdef inline bint may_split(const Sweep *s, Py_ssize_t below) noexcept nogil:
+    """Whether the bin holds anything, and a split inside it can leave enough rows each side."""
+    cdef const Target *t = s.target
+    cdef const double *count = s.left + t.n_channels * s.pitch + below
+    if min(s.weight[below + s.stride], t.weight - s.weight[below]) < t.min_weight:
         return False
+    if t.n_planes == t.n_channels:
+        return t.criterion == SQUARES and s.weight[below + s.stride] > s.weight[below] or (
+            s.weight[below + s.stride] - s.weight[below] > t.least_side / 64
+        )
+    return (
+        count[s.stride] - count[0] > 1
+        and count[s.stride] > t.min_rows
+        and t.total[t.n_channels] - count[0] > t.min_rows
+    )
+
+
+cdef inline int open_bin(
+    Worker *w, const Sweep *s, Py_ssize_t below, int feature, int code, Missing missing,
+    double missing_left,
+) except -1 nogil:
+    cdef const Target *t = s.target
+    cdef OpenBin *found = <OpenBin *>append(&w.bins, open_bin_size(t))
+    cdef int plane
+    found.bound, found.target = s.bound[below], <int>(t - w.targets)
+    found.feature, found.code = feature, code
+    found.missing, found.missing_left, found.is_rounded = missing, missing_left, s.slack != NULL
+    for plane in range(2):
+        found.upper[plane] = s.left[plane * s.pitch + below + s.stride]
+    for plane in range(t.n_planes):
+        (<double *>(found + 1))[plane] = s.left[plane * s.pitch + below]
+    return 0
+
+
+cdef inline const OpenBin *next_bin(const Worker *w, const OpenBin *found) noexcept nogil:
+    """The first of a worker's bins, or the one after `found`; NULL at the end."""
+    cdef const char *place = w.bins.data
+    if found != NULL:
+        place = <const char *>found + open_bin_size(w.targets + found.target)
+    return <const OpenBin *>place if w.bins.size and place < w.bins.data + w.bins.size else NULL
+
+
+cdef inline bint reaches_floor(const Worker *w, const OpenBin *found, double bend) noexcept nogil:
+    """The dearer test, which waits until every edge has raised the floor."""
+    cdef const Target *t = w.targets + found.target
+    cdef double floor = floor_of(w, t) - t.tolerance
+    return found.bound >= floor and (
+        not has_two_classes(t)
+        or box_reaches(t, <const double *>(found + 1), &found.upper[0], bend, floor)
+    )
+
+
+cdef inline bint is_still_open(const Worker *w, const OpenBin *found) noexcept nogil:
+    """A scan of the root measures a bin's bend, and reweighting can only add its wear to that."""
+    cdef const double *extent = extent_of(w.data, found.feature, found.code)
+    cdef double bend = 1
     if w.straight_until != NULL:
         bend += w.rows.wear
         bend -= w.straight_until[<Py_ssize_t>found.feature * w.data.n_codes + found.code]
-    return not has_two_classes(t) or box_reaches(
-        t, <const double *>(found + 1), &found.upper[0], bend, floor
-    )
+    return reaches_floor(w, found, bend) and (found.is_rounded or extent[0] < extent[1])
 
 
 cdef int sweep_block(

@@ -2,7 +2,7 @@
 
 from libc.string cimport memcpy
 
-from .categories cimport Cells, search_categories
+from .categories cimport Planes, search_categories
 from .contest cimport (
     MISSING_LEFT,
     MISSING_RIGHT,
@@ -17,7 +17,7 @@ from .contest cimport (
 )
 from .gain cimport Sweep, Target, best_valid, weight_of
 from .scan cimport has_missing
-from .state cimport LANES, SQUARES, Data, append, cut_of, extent_of, has_wide_codes
+from .state cimport LANES, Data, cut_of, extent_of, has_wide_codes
 from .vectors cimport add_two, first_reaching
 from .window cimport Window
 
@@ -56,23 +56,6 @@ cdef inline void lay_prefixes(
             i += LANES
 
 
-cdef inline bint may_split(const Sweep *s, Py_ssize_t below) noexcept nogil:
-    """Whether the bin holds anything, and a split inside it can leave enough rows each side."""
-    cdef const Target *t = s.target
-    cdef const double *count = s.left + t.n_channels * s.pitch + below
-    if min(s.weight[below + LANES], t.weight - s.weight[below]) < t.min_weight:
-        return False
-    if t.n_planes == t.n_channels:
-        return t.criterion == SQUARES and s.weight[below + LANES] > s.weight[below] or (
-            s.weight[below + LANES] - s.weight[below] > t.least_side / 64
-        )
-    return (
-        count[LANES] - count[0] > 1
-        and count[LANES] > t.min_rows
-        and t.total[t.n_channels] - count[0] > t.min_rows
-    )
-
-
 cdef int offer_edges(
     Worker *w, const Sweep *s, const Window *window, const int *features, const Missing *missing,
     const double *missing_left, double floor,
@@ -85,22 +68,6 @@ cdef int offer_edges(
             offer(w, s, i, features[lane], missing[lane], cut_of(w.data, features[lane], code))
             floor = max(floor, floor_of(w, s.target))
         i = first_reaching(s.gain, i + 1, s.count, floor)
-    return 0
-
-
-cdef inline int open_bin(
-    Worker *w, const Sweep *s, Py_ssize_t below, int feature, int code, Missing missing,
-    double missing_left,
-) except -1 nogil:
-    cdef const Target *t = s.target
-    cdef OpenBin *found = <OpenBin *>append(&w.bins, open_bin_size(t))
-    cdef int plane
-    found.bound, found.target = s.bound[below], <int>(t - w.targets)
-    found.feature, found.code = feature, code
-    found.missing, found.missing_left, found.is_rounded = missing, missing_left, s.slack != NULL
-    found.upper[0], found.upper[1] = s.left[below + LANES], s.left[s.pitch + below + LANES]
-    for plane in range(t.n_planes):
-        (<double *>(found + 1))[plane] = s.left[plane * s.pitch + below]
     return 0
 
 
@@ -170,7 +137,7 @@ cdef int sweep_block(
             continue
         if w.data.n_categories[feature]:
             step = 1 if has_wide_codes(w.data, feature) else LANES
-            search_categories(w, t, feature, Cells(histogram + lane, cells, step))
+            search_categories(w, t, feature, Planes(histogram + lane, cells, step))
         else:
             features[lane], any_numeric = feature, True
     if not any_numeric:

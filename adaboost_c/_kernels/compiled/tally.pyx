@@ -1,145 +1,72 @@
-"""Histograms of sparse columns that repeat a few positive values, such as indicators and counts.
+"""Searching sparse columns through histograms, which are updated and subtracted as dense ones are.
 
-Each value has a cell, so no threshold needs a scan. Rows list their cells, and so these histograms
-are updated and subtracted like those of dense blocks.
+Sums run from a column's furthest values towards zero, so the zeros are never added. For positive
+values they are the right side's, but every gain and bound is the same for either side.
 """
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from libc.stdlib cimport free
+from libc.stdint cimport uint32_t
+from libc.string cimport memcpy, memset
 
-from .contest cimport NONE_MISSING, Worker, floor_of, is_valid, lay_out, offer, score
+from .cells cimport MOST_BLOCKS, Block, Cell, Cells
+from .contest cimport (
+    NONE_MISSING,
+    Contender,
+    Worker,
+    floor_of,
+    is_heavier,
+    is_valid,
+    lay_out,
+    offer,
+    score,
+)
+from .crew cimport Task
 from .gain cimport Sweep, Target, best_valid
-from .sorting cimport Entry, sort_entries
-from .sparse cimport MISSING, NEGATIVE, POSITIVE, SortedColumn, SparseColumns
-from .state cimport LANES, ROW, ROW_CELLS, Data, reserve, sparse_value
+from .scan cimport Run, scan_run, sift
+from .sparse cimport SortedColumn, SparseColumns
+from .state cimport LANES, Marks, reserve
+from .sweep cimport OpenBin, may_split, next_bin, open_bin, reaches_floor
 from .vectors cimport first_reaching
 
-cdef enum:
-    ENTRIES_A_ROW = 12  # in a block, so that starting a row is a small part of adding it
-
-# Nanoseconds: for a node's cell in one plane; for a scan to pass an entry by, and to take it.
-cdef double CELL_COST = 2.5, PASS_COST = 4, SCAN_COST = 14
-
-
-cdef inline Py_ssize_t count_values(const SortedColumn *column) noexcept nogil:
-    cdef Py_ssize_t count = 0
-    cdef uint32_t row
-    for row in column.rows[:column.ends[MISSING]]:
-        count += row >> 31
-    return count
+# Nanoseconds: for a node's cell in one plane; to sift an entry for one node; for the scan of whole
+# columns to pass an entry by, and to take it.
+cdef double CELL_COST = 2.5, SIFT_COST = 2.5, PASS_COST = 4, SCAN_COST = 14
 
 
 cdef int offer_cells(
     Worker *w, const Sweep *s, const Cell *cells, const unsigned char *allowed, double floor
 ) except -1 nogil:
+    cdef const Target *t = s.target
     cdef Py_ssize_t i = first_reaching(s.gain, 0, s.count, floor)
+    cdef Contender *c
     while i < s.count:
         if (allowed == NULL or allowed[cells[i].feature]) and is_valid(s, i, 0):
-            offer(w, s, i, cells[i].feature, NONE_MISSING, cells[i].position)
-            floor = max(floor, floor_of(w, s.target))
+            c = offer(w, s, i, cells[i].feature, NONE_MISSING, cells[i].position)
+            if cells[i].is_positive and c.position == cells[i].position:
+                c.missing_left = is_heavier(t, t.weight - s.weight[i], t.weight)
+            floor = max(floor, floor_of(w, t))
         i = first_reaching(s.gain, i + 1, s.count, floor)
+    return 0
+
+
+cdef int open_cells(
+    Worker *w, const Sweep *s, const Cell *cells, const unsigned char *allowed
+) except -1 nogil:
+    cdef double floor = floor_of(w, s.target) - s.target.tolerance
+    cdef Py_ssize_t i = first_reaching(s.bound, 0, s.count - 1, floor)
+    cdef const Cell *cell
+    while i < s.count - 1:
+        cell = cells + i + 1
+        if cell.has_inside and (allowed == NULL or allowed[cell.feature]) and may_split(s, i):
+            open_bin(w, s, i, cell.feature, <int>i + 1, NONE_MISSING, 0)
+        i = first_reaching(s.bound, i + 1, s.count - 1, floor)
     return 0
 
 
 @cython.final
 cdef class Tally:
     def __init__(self, SparseColumns sparse, int n_planes):
-        cdef Data *data = &sparse.batch.partition.data  # which gets its blocks here
-        cdef Py_ssize_t n_cells = 0, n_entries = 0, row
-        cdef int index
-        self.sparse, self.batch = sparse, sparse.batch
-        self.choose_columns(n_planes)
-        for index in range(self.n_blocks):
-            n_cells += self.blocks[index].n_cells
-        cdef Cell *cells = <Cell *>reserve(&self.cells, n_cells * sizeof(Cell))
-        cdef uint32_t *lesser = <uint32_t *>reserve(&self.lesser, n_cells * sizeof(uint32_t))
-        cdef int64_t *start = <int64_t *>reserve(
-            &self.entry_start, (self.n_blocks * data.n_rows + 1) * sizeof(int64_t)
-        )
-        for index in range(self.n_blocks):
-            self.blocks[index].cells, self.blocks[index].lesser = cells, lesser
-            cells, lesser = cells + self.blocks[index].n_cells, lesser + self.blocks[index].n_cells
-            self.block_bins[index] = <int32_t>(self.blocks[index].n_cells // LANES + 2)
-            self.list_cells(index, start + index * data.n_rows, NULL)
-        # Each row's count becomes the end of its entries, which are then filled backwards.
-        for row in range(self.n_blocks * data.n_rows):
-            start[row] += n_entries
-            n_entries = (start[row] + ROW_CELLS - 1) // ROW_CELLS * ROW_CELLS
-        start[self.n_blocks * data.n_rows] = n_entries
-        cdef uint32_t *out = <uint32_t *>reserve(&self.entry_cells, n_entries * sizeof(uint32_t))
-        for index in range(self.n_blocks):
-            self.list_cells(index, start + index * data.n_rows, out)
-        data.n_blocks, data.block_bins = self.n_blocks, self.block_bins
-        data.entry_start, data.entry_cells = start, out
-
-    def __dealloc__(self):
-        free(self.cells.data)
-        free(self.lesser.data)
-        free(self.entry_start.data)
-        free(self.entry_cells.data)
-
-    cdef int choose_columns(self, int n_planes) except -1:
-        """Those with the commonest values share the first block, which pays at the most nodes."""
-        cdef SortedColumn *columns = <SortedColumn *>self.sparse.columns.data
-        cdef Py_ssize_t n_features = self.batch.data.n_features, count = 0, i, size, n_values
-        cdef Entry *chosen = <Entry *>reserve(
-            &self.batch.workers.entries, 2 * n_features * sizeof(Entry)
-        )
-        cdef int64_t n_entries = 0, before = 0
-        cdef SortedColumn *column
-        cdef Block *block
-        for i in range(n_features):
-            size, n_values = columns[i].ends[MISSING], count_values(columns + i)
-            columns[i].block = -1
-            if not columns[i].ends[NEGATIVE] and size == columns[i].ends[POSITIVE] and (
-                size >= 2 * n_planes * n_values > 0
-            ):
-                chosen[count].key, chosen[count].row = ~<uint64_t>(size // n_values), <uint32_t>i
-                count, n_entries = count + 1, n_entries + size
-        sort_entries(chosen, count)
-        cdef int64_t shares = min(
-            n_entries // (ENTRIES_A_ROW * self.batch.data.n_rows) + 1, <int64_t>MOST_BLOCKS
-        )
-        for i in range(count):
-            self.n_blocks = <int>(before * shares // n_entries) + 1
-            block, column = self.blocks + self.n_blocks - 1, columns + chosen[i].row
-            column.block = self.n_blocks - 1
-            block.n_cells += count_values(column)
-            block.n_entries += column.ends[MISSING]
-            before += column.ends[MISSING]
-        return 0
-
-    cdef int list_cells(self, int index, int64_t *start, uint32_t *out) noexcept nogil:
-        """Count each row's entries in a block; or, given `out`, list them and the cells."""
-        cdef const Data *data = self.batch.data
-        cdef const SortedColumn *column
-        cdef Block *block = self.blocks + index
-        cdef Py_ssize_t cell = -1, place, row, i
-        cdef int64_t cursor
-        cdef int feature
-        for row in range(data.n_rows if out != NULL else 0):
-            for place in range(start[row], (start[row] + ROW_CELLS - 1) // ROW_CELLS * ROW_CELLS):
-                out[place] = <uint32_t>(block.n_cells + place % ROW_CELLS)
-        for feature in range(data.n_features):
-            column = <SortedColumn *>self.sparse.columns.data + feature
-            if column.block != index:
-                continue
-            for i in range(column.ends[MISSING] - 1, -1, -1):
-                row = column.rows[i] & ROW
-                if out == NULL:
-                    start[row] += 1
-                    continue
-                if column.rows[i] > <uint32_t>ROW:
-                    cell, cursor = cell + 1, data.indptr[feature]
-                    block.cells[cell] = Cell(feature, 0)
-                    if i + 1 < column.ends[MISSING]:
-                        block.cells[cell - 1].position = sparse_value(data, feature, row, &cursor)
-                        block.lesser[block.n_lesser] = <uint32_t>cell
-                        block.n_lesser += 1
-                start[row] -= 1
-                out[start[row]] = <uint32_t>cell
-        return 0
+        self.sparse, self.batch, self.cells = sparse, sparse.batch, Cells(sparse, n_planes)
 
     cdef bint choose_blocks(self) noexcept:
         """Leave to the scan the blocks that cost less there. Return whether any other remains.
@@ -147,50 +74,106 @@ cdef class Tally:
         A block stays left for the rest of the tree, as its nodes may need their parents' cells.
         """
         cdef Targets batch = self.batch
-        cdef SortedColumn *columns = <SortedColumn *>self.sparse.columns.data
+        cdef const Block *block
         cdef double n_planes = 0, share = 0
         cdef bint any_active = False
-        cdef Block *block
-        cdef int i, index
+        cdef int i
         for i in range(batch.last - batch.first):
             if batch.wanted[i]:
                 n_planes += batch.targets[i].n_planes
                 share += batch.rows.nodes[batch.first + i].n_rows / <double>batch.data.n_rows
-        for i in range(self.n_blocks):
-            block = self.blocks + i
-            block.is_active = batch.first == 0 or block.is_active and (
-                CELL_COST * n_planes * block.n_cells
-                < (PASS_COST + SCAN_COST * share * batch.rows.width) * block.n_entries
+        self.scan_cost = PASS_COST + SCAN_COST * share * batch.rows.width
+        for i in range(batch.data.n_blocks):
+            block = self.cells.blocks + i
+            self.is_active[i] = batch.first == 0 or self.is_active[i] and (
+                CELL_COST * n_planes * block.n_cells < self.scan_cost * block.n_entries
             )
-            any_active |= block.is_active
-        for i in range(batch.data.n_features if self.n_blocks else 0):
-            index = columns[i].block
-            columns[i].is_tallied = index >= 0 and self.blocks[index].is_active
+            any_active |= self.is_active[i]
         return any_active
 
     cdef int sweep(
         self, Worker *w, const Target *t, int index, const double *histogram,
         const unsigned char *allowed,
     ) except -1 nogil:
-        cdef const Block *block = self.blocks + index
-        cdef const double *cells
-        cdef double *left
-        cdef double total, floor
-        cdef Py_ssize_t plane, i
+        cdef const Block *block = self.cells.blocks + index
+        cdef Py_ssize_t size = <Py_ssize_t>self.cells.block_bins[index] * LANES, plane, i
+        cdef double *sums
+        cdef double floor
         cdef Sweep s
         lay_out(&s, &w.coarse, t, block.n_cells, 1)
         for plane in range(t.n_planes):
-            cells = histogram + <Py_ssize_t>t.channel[plane] * self.block_bins[index] * LANES
-            left, total = s.left + plane * s.pitch, t.total[plane]
-            for i in range(s.count):
-                left[i] = total - cells[i]
-            for i in block.lesser[:block.n_lesser]:
-                left[i] = left[i - 1] - cells[i]
-        score(w, &s, False)
+            sums = s.left + plane * s.pitch
+            memcpy(sums, histogram + t.channel[plane] * size, s.count * sizeof(double))
+            for i in block.inner[:block.n_inner]:
+                sums[i] += sums[i - 1]
+        score(w, &s, block.has_inside)
         if s.gain_reaches:
             # As in sweep.pyx, start from the best split, and again if that may not be used.
             floor = max(s.floor, best_valid(&s) - t.tolerance)
             offer_cells(w, &s, block.cells, allowed, floor)
             if floor_of(w, t) < floor:
                 offer_cells(w, &s, block.cells, allowed, s.floor)
+        return open_cells(w, &s, block.cells, allowed) if block.has_inside else 0
+
+    cdef int refine(self) except -1:
+        """Scan the open cells, and tell the scan of whole columns which are left to it."""
+        cdef Targets batch = self.batch
+        cdef SortedColumn *columns = <SortedColumn *>self.sparse.columns.data
+        cdef double sifting[MOST_BLOCKS]
+        cdef double work = 0
+        cdef const OpenBin *found
+        cdef int i, index
+        batch.share_best()
+        memset(sifting, 0, sizeof(sifting))
+        for i in range(batch.n_workers):
+            found = next_bin(batch.workers + i, NULL)
+            while found != NULL:
+                if reaches_floor(batch.workers, found, 1):
+                    index = self.cells.members[found.feature].block
+                    sifting[index] += SIFT_COST * self.cells.blocks[index].cells[found.code].count
+                found = next_bin(batch.workers + i, found)
+        for i in range(batch.data.n_blocks):
+            if batch.first and sifting[i] > self.scan_cost * self.cells.blocks[i].n_entries:
+                self.is_active[i] = False
+            work += sifting[i] * self.is_active[i]
+        for i in range(batch.data.n_features):
+            index = self.cells.members[i].block
+            columns[i].is_tallied = index >= 0 and self.is_active[index]
+        if work:
+            batch.mark_wanted()
+            batch.crew.run(<Task>Tally.refine_part, <void *>self, work)
         return 0
+
+    cdef int refine_part(self, int part) except -1 nogil:
+        cdef Worker *w = self.batch.workers + part
+        cdef const OpenBin *found
+        cdef int i, turn = 0
+        for i in range(self.batch.n_workers):
+            found = next_bin(self.batch.workers + i, NULL)
+            while found != NULL:
+                if turn == part and reaches_floor(w, found, 1):
+                    self.scan_cell(w, found)
+                found = next_bin(self.batch.workers + i, found)
+                turn = (turn + 1) % self.batch.crew.parts
+        return 0
+
+    cdef int scan_cell(self, Worker *w, const OpenBin *found) except -1 nogil:
+        cdef int index = self.cells.members[found.feature].block, plane
+        cdef const Cell *cell = self.cells.blocks[index].cells + found.code
+        cdef const Target *t = w.targets + found.target
+        cdef const double *further = <const double *>(found + 1)
+        cdef Marks marks = self.batch.target_of
+        cdef uint32_t *chosen = <uint32_t *>reserve(&w.run, (cell.count + 1) * sizeof(uint32_t))
+        cdef Run run = Run(
+            t, found.feature, NONE_MISSING, 0, <double *>reserve(&w.sums, t.n_planes * 8),
+            cell.is_positive, self.cells.columns[found.feature].rows + cell.start, cell.count, NULL,
+            False,
+        )
+        if not self.is_active[index]:
+            return 0
+        if marks.of_row != NULL:
+            run.count = sift(run.rows, run.count, marks.of_row, marks.first + found.target, chosen)
+            run.rows = chosen + 1
+        for plane in range(t.n_planes):
+            run.left[plane] = t.total[plane] - further[plane] if run.from_end else further[plane]
+        return scan_run(w, &run, False) if run.count > 1 else 0

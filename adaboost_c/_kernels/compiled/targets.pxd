@@ -19,6 +19,7 @@ cdef class Targets:
     cdef Target targets[MOST_TARGETS]
     cdef bint wanted[MOST_TARGETS]
     cdef bint marked[MOST_TARGETS]
+    cdef bint has_marked_wanted
     cdef const uint8_t *allowed  # per target and feature, unless NULL
     cdef Target rule
     cdef double min_share
@@ -26,6 +27,7 @@ cdef class Targets:
     cdef Buffer worker_buffer, planes, marks, bends
 
     cdef int aim_all(self, bint flat) except -1
+    cdef int mark_wanted(self) except -1
     cdef int mark_rows(self) except -1
     cdef int mark_part(self, int part) except -1 nogil
     cdef void share_best(self) noexcept nogil

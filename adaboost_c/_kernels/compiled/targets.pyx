@@ -42,6 +42,7 @@ cdef class Targets:
         cdef double *totals = <double *>reserve(&self.planes, 2 * count * size * sizeof(double))
         cdef const Node *node
         cdef Target *t
+        self.has_marked_wanted = False
         self.rule.n_channels = self.rows.n_channels
         self.rule.min_weight = self.min_share * weight_of(&self.rule, self.rows.stats, 1)
         for i in range(count):
@@ -66,6 +67,12 @@ cdef class Targets:
             self.workers[part].contenders.size = 0
             self.workers[part].bits.size = self.workers[part].bins.size = 0
         return n_wanted
+
+    cdef int mark_wanted(self) except -1:
+        if not self.has_marked_wanted:
+            self.marked, self.has_marked_wanted = self.wanted, True
+            self.mark_rows()
+        return 0
 
     cdef int mark_rows(self) except -1:
         """Bring target_of up to date for the marked targets."""
