@@ -164,6 +164,28 @@ cdef inline void class_bounds(Sweep *s, int criterion) noexcept nogil:
         start += size
 
 
+cdef inline void error_bounds(Sweep *s) noexcept nogil:
+    """Only sides that vote for different classes gain. At best, the bin's rows go to their own."""
+    cdef const Target *t = s.target
+    cdef double *bound = s.bound
+    cdef double *most_left = s.left_score
+    cdef double *most_right = s.right_score
+    cdef const double *sums
+    cdef double total, left, right, score = t.score
+    cdef Py_ssize_t stride = s.stride, count = s.count - stride, i
+    cdef int plane
+    for i in range(count):
+        bound[i], most_left[i], most_right[i] = 0, s.left[i + stride], t.total[0] - s.left[i]
+    for plane in range(1, t.n_channels):
+        sums, total = s.left + plane * s.pitch, t.total[plane]
+        for i in range(count):
+            left, right = sums[i + stride], total - sums[i]
+            bound[i] = max(bound[i], max(left + most_right[i], most_left[i] + right) - score)
+        for i in range(count if plane + 1 < t.n_channels else 0):
+            most_left[i] = max(most_left[i], sums[i + stride])
+            most_right[i] = max(most_right[i], total - sums[i])
+
+
 cdef inline bint reaches(const double *values, Py_ssize_t count, double floor) noexcept nogil:
     cdef int64_t found = 0
     cdef Py_ssize_t i
@@ -175,7 +197,6 @@ cdef inline bint reaches(const double *values, Py_ssize_t count, double floor) n
 cdef inline void evaluate_baseline "ada_evaluate"(void *sweep) noexcept nogil:
     cdef Sweep *s = <Sweep *>sweep
     cdef int criterion = s.target.criterion
-    cdef Py_ssize_t i
     if has_two_classes(s.target):
         two_classes(s)
     elif criterion == GINI:
@@ -188,8 +209,8 @@ cdef inline void evaluate_baseline "ada_evaluate"(void *sweep) noexcept nogil:
             class_bounds(s, ENTROPY)
     elif criterion == ERROR:
         class_gains(s, ERROR)
-        for i in range(s.count - s.stride if s.bounded else 0):
-            s.bound[i] = s.left_score[i + s.stride] + s.right_score[i] - s.target.score
+        if s.bounded:
+            error_bounds(s)
     else:
         outputs(s, criterion)
     s.gain_reaches = reaches(s.gain, s.count, s.floor)
