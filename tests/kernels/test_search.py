@@ -97,6 +97,15 @@ def test_long_fits_stay_exact_on_updated_histograms(compiled, n_classes):
     check_every_split(X, y, rounds=50)
 
 
+@pytest.mark.parametrize("criterion", ["entropy", "error"])
+@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.9, 0.1), (0.3, 0.3, 0.4)])
+def test_weak_splits_in_large_nodes(compiled, criterion, shares):
+    """On noise many bins are near the best, so one that is wrongly closed soon matters."""
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(6000, 3)), random.choice(len(shares), 6000, p=shares)
+    check_every_split(X, y, criterion=criterion, depth=3, rounds=10)
+
+
 @pytest.mark.parametrize(("depth", "n_classes"), [(1, 2), (1, 3), (3, 2)])
 def test_splits_among_values_that_a_grid_cannot_tell_apart(compiled, depth, n_classes):
     """The labels change within a tight cluster, and among outliers far past the grid's end."""

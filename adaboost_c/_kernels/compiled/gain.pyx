@@ -124,6 +124,27 @@ cdef inline void class_gains(Sweep *s, int criterion) noexcept nogil:
         start += size
 
 
+cdef inline void tighten_entropy(
+    const Sweep *s, Py_ssize_t start, Py_ssize_t size, const double *per_left,
+    const double *per_right, double *bound,
+) noexcept nogil:
+    """For two classes and a weak split, the gain is near e^2 (1 / l + 1 / r) / (2 p (1 - p)).
+
+    That is a bound at the least p (1 - p) that a side can have; and at the node's, if doubled.
+    """
+    cdef const double *a = s.left + start
+    cdef const double *b = a + s.pitch
+    cdef double share_a = s.target.shares[0], share_b = s.target.shares[1], excess, rarest, spread
+    cdef Py_ssize_t stride = s.stride, j
+    for j in range(size):
+        excess = max(
+            b[j + stride] * share_a - a[j] * share_b, a[j + stride] * share_b - b[j] * share_a
+        )
+        rarest = min(share_a, share_b) - excess * max(per_left[j], per_right[j])
+        spread = max(2 * rarest * (1 - rarest), share_a * share_b)
+        bound[j] = min(bound[j], excess * (per_left[j] + per_right[j]) * excess / spread)
+
+
 cdef inline void class_bounds(Sweep *s, int criterion) noexcept nogil:
     """Take the bin out; then charge each class the least that its rows can cost either side."""
     cdef const Target *t = s.target
@@ -160,6 +181,8 @@ cdef inline void class_bounds(Sweep *s, int criterion) noexcept nogil:
                 else:
                     cost = -log_of(max(max(a, b), 1e-100))
                 bound[j] -= (left[stride + j] - left[j]) * max(cost, 0.0)
+        if criterion == ENTROPY and t.n_channels == 2:
+            tighten_entropy(s, start, size, per_left, per_right, bound)
         memcpy(s.bound + start, bound, size * sizeof(double))
         start += size
 
