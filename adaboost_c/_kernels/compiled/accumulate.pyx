@@ -14,6 +14,7 @@ from .state cimport (
     ROW_CELLS,
     block_codes,
     channels_of,
+    fetch_values,
     has_wide_codes,
     lane_start,
     row_codes,
@@ -203,6 +204,8 @@ cdef inline void add_wide_rows(const Addition *a, Py_ssize_t width, int lanes) n
         values = a.values + (i if packed else row) * width
         row, next_row = next_row, members[min(i + 2, last)]
         prefetch(codes + <Py_ssize_t>members[min(i + AHEAD, last)] * LANES)
+        if not packed:
+            fetch_values(a.values + members[min(i + 12, last)] * width, width)
         add_wide_row(values, pending, width, word, lanes)
 
 

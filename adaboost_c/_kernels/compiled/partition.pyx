@@ -17,6 +17,7 @@ from .state cimport (
     bits_of,
     channels_of,
     count_below,
+    fetch_values,
     first_run,
     from_bits,
     is_owed,
@@ -71,6 +72,7 @@ cdef void sum_run(
     else:
         memset(sums, 0, width * sizeof(double))
         for i in range(count):
+            fetch_values(rows.values + members[min(i + 12, count - 1)] * width, width)
             values = rows.values + members[i] * width
             for j in range(width // 2):
                 add_two(sums + 2 * j, values + 2 * j)

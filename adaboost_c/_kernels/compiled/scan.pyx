@@ -16,6 +16,7 @@ from .state cimport (
     channels_of,
     dense_cell,
     dense_value,
+    fetch_values,
     from_bits,
     read_cell,
     reserve,
@@ -161,13 +162,9 @@ cdef inline void add_rows(
 cdef inline void fetch_rows(
     const Rows *all_rows, const uint32_t *rows, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
-    cdef const double *values
-    cdef Py_ssize_t width = all_rows.width, i, line
+    cdef Py_ssize_t width = all_rows.width, i
     for i in range(start, stop):
-        values = all_rows.values + <Py_ssize_t>(rows[i] & ROW) * width
-        prefetch(values)
-        for line in range(width // 8 + (width > 2)):
-            prefetch(values + min(8 * line + 8, width - 1))
+        fetch_values(all_rows.values + <Py_ssize_t>(rows[i] & ROW) * width, width)
 
 
 cdef void sum_rows(

@@ -4,6 +4,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport realloc
 from libc.string cimport memcpy, memset
 
+from .cpu cimport prefetch
+
 cdef extern from "Python.h":
     const int PY_BIG_ENDIAN
 
@@ -219,6 +221,14 @@ cdef inline Py_ssize_t first_run(
 
 cdef inline const int32_t *channels_of(const Rows *rows, Py_ssize_t row) noexcept nogil:
     return rows.channel_of + <Py_ssize_t>rows.group[row] * rows.width
+
+
+cdef inline void fetch_values(const double *values, Py_ssize_t width) noexcept nogil:
+    """Prefetch one row's."""
+    cdef Py_ssize_t line
+    prefetch(values)
+    for line in range(width // 8 + (width > 2)):
+        prefetch(values + min(8 * line + 8, width - 1))
 
 
 cdef inline uint64_t bits_of(double value) noexcept nogil:
