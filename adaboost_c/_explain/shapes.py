@@ -11,7 +11,7 @@ from .._data.schema import Category, Kind, Schema
 from .._data.tables import describe, read_vector
 from .._model.forest import Forest
 from .._model.model import Model
-from .._model.splits import left_categories
+from .._model.splits import left_categories, step_function, stump_sides
 from .decision import decision_shape, require_sum
 
 
@@ -85,7 +85,7 @@ def _steps(
     if not roots:
         n_steps = 1 if categories is None else len(categories)
         return np.empty(0), np.zeros((n_steps + 1, n_outputs))
-    left, right = forest.values[forest.child[forest.child[roots] + np.array([[0], [1]])]]
+    left, right = stump_sides(forest, roots)
     missing = np.where(forest.missing_left[roots, None], left, right).sum(axis=0)
     if categories is not None:
         totals = np.zeros((len(categories), n_outputs))
@@ -93,9 +93,6 @@ def _steps(
             goes_left = left_categories(forest, root, len(categories))
             totals += np.where(goes_left[:, None], on_left, on_right)
         return np.empty(0), np.vstack([totals, missing])
-    thresholds, step = np.unique(forest.threshold[roots], return_inverse=True)
-    jumps = np.zeros((len(thresholds) + 1, n_outputs))
-    jumps[0] = left.sum(axis=0)
-    np.add.at(jumps, step + 1, right - left)
+    thresholds, totals = step_function(forest, roots)
     thresholds = thresholds[thresholds < np.inf]  # No value lies above infinity.
-    return thresholds, np.vstack([jumps.cumsum(axis=0)[: len(thresholds) + 1], missing])
+    return thresholds, np.vstack([totals[: len(thresholds) + 1], missing])

@@ -1,6 +1,5 @@
 """A forest as the attributes of one ``TreeEnsemble`` node of ai.onnx.ml 5."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from .._model.forest import Forest
 from .._model.splits import leaves_by_tree, left_categories
+from .simplify import simplified
 
 BRANCH_LEQ, BRANCH_MEMBER = 0, 6
 #: A node takes up to about 25 bytes, and protobuf can't hold over 2 GiB.
@@ -15,8 +15,6 @@ MAX_NODES = 80_000_000
 #: onnxruntime takes a root for a lone leaf if its two branches have the same number, even when one
 #: counts leaves and the other splits. Unused leaves in front keep the two counts apart.
 UNUSED_LEAVES = 2
-#: Levels from which idle splits are taken. Few lie higher, and each level costs a pass.
-PRUNED_LEVELS = 4
 
 
 def votes(forest: Forest, n_categories: NDArray[np.int32]) -> dict[str, Any]:
@@ -33,8 +31,7 @@ def sums(forest: Forest, n_categories: NDArray[np.int32]) -> tuple[dict[str, Any
     A leaf can feed only one output, so a tree is repeated for as many as its leaves feed. Taking
     off the tree's least value leaves just one for a tree that votes for a class.
     """
-    for _ in range(PRUNED_LEVELS):
-        forest = _without_idle_splits(forest)
+    forest = simplified(forest)
     values, first_leaf = leaves_by_tree(forest)
     n_leaves, n_outputs = np.diff(first_leaf, append=len(values)), values.shape[1]
     floor = np.minimum.reduceat(values.min(axis=1), first_leaf) * (n_outputs > 1)
@@ -51,30 +48,6 @@ def sums(forest: Forest, n_categories: NDArray[np.int32]) -> tuple[dict[str, Any
     targets = np.argsort(values == 0, axis=1, kind="stable")[leaves, copy]
     weights = values[leaves, targets]
     return _attributes(forest, n_categories, trees, targets, weights, n_outputs), floor.sum()
-
-
-def _without_idle_splits(forest: Forest) -> Forest:
-    """Make a leaf of each split whose two leaves say the same, as votes often do."""
-    feature, child = forest.feature.copy(), forest.child.copy()
-    splits = np.flatnonzero(feature >= 0)
-    splits = splits[(feature[child[splits]] < 0) & (feature[child[splits] + 1] < 0)]
-    left, right = (forest.values[child[child[splits] + side]] for side in (0, 1))
-    idle = splits[(left == right).all(axis=1)]
-    kept = np.ones(len(feature), bool)
-    kept[child[idle]] = kept[child[idle] + 1] = False
-    feature[idle], child[idle] = -1, child[child[idle]]
-    number = np.append(0, kept.cumsum()).astype(np.int32)
-    child[feature >= 0] = number[child[feature >= 0]]
-    return replace(
-        forest,
-        tree_start=number[forest.tree_start],
-        feature=feature[kept],
-        child=child[kept],
-        threshold=np.where(feature < 0, 0, forest.threshold)[kept],
-        missing_left=forest.missing_left[kept],
-        category_start=np.where(feature < 0, -1, forest.category_start)[kept],
-        cover=forest.cover[kept],
-    )
 
 
 def _ranges(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[np.intp]:

@@ -23,6 +23,23 @@ def leaves_by_tree(forest: Forest) -> tuple[NDArray[np.float64], NDArray[np.intp
     return forest.values[forest.child[leaves]], np.searchsorted(leaves, forest.tree_start[:-1])
 
 
+def stump_sides(forest: Forest, roots: list[int]) -> NDArray[np.float64]:
+    """The values of some stumps' left leaves, then of their right ones."""
+    return forest.values[forest.child[forest.child[roots] + np.array([[0], [1]])]]
+
+
+def step_function(
+    forest: Forest, roots: list[int]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """For stumps on one numeric feature, the thresholds and the totals of the steps they part."""
+    left, right = stump_sides(forest, roots)
+    thresholds, step = np.unique(forest.threshold[roots], return_inverse=True)
+    jumps = np.zeros((len(thresholds) + 1, left.shape[1]))
+    jumps[0] = left.sum(axis=0)
+    np.add.at(jumps, step + 1, right - left)
+    return thresholds, jumps.cumsum(axis=0)
+
+
 def preorder(left: NDArray[Any]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
     """Each node's place when trees are read depth first, and its depth. A leaf's ``left`` is 0."""
     number, depth = np.empty(len(left), np.int32), np.empty(len(left), np.int32)

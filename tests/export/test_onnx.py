@@ -13,6 +13,7 @@ from adaboost_c._data.schema import Schema
 from adaboost_c._export import onnx_trees
 from adaboost_c._model.forest import Link
 
+from .. import random_forests
 from ..random_models import (
     ARRAY,
     TABLE,
@@ -174,6 +175,14 @@ def test_a_voting_tree_is_written_once():
     model = random_model("votes", ARRAY)
     attributes, _ = onnx_trees.sums(model.forest, ARRAY.n_categories)
     assert len(attributes["tree_roots"]) == len(model.forest.tree_weight)
+
+
+@given(seed=st.integers(0, 9999), n_trees=st.sampled_from([1, 7, 40, 300]))
+def test_stumps_on_one_feature_become_one_tree(seed, n_trees):
+    model = random_forests.random_model(seed, trees=n_trees)
+    attributes, _ = onnx_trees.sums(model.forest, model.schema.n_categories)
+    assert len(attributes["tree_roots"]) <= 2 * model.n_features_in_
+    assert_same_answers(model, random_forests.random_rows(model, 200, seed))
 
 
 def test_refusals(monkeypatch):
