@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._data.schema import Schema
 from .checks import invalid, require
-from .container import MALFORMED, SIGNATURE, check_signature, pack, unpack
+from .container import FORMAT_VERSION, MALFORMED, SIGNATURE, check_signature, pack, unpack
 from .exact import DTYPES
 from .forest import Forest, Link
 from .labels import read_labels, write_labels
@@ -29,12 +29,12 @@ def pack_model(model: Model, classes: NDArray[Any] | None) -> bytes:
     header = {"link": vars(model.link), "schema": model.schema.to_json(), "classes": None}
     if classes is not None:
         header["classes"], arrays["classes"] = write_labels(classes)
-    return pack(header, arrays)
+    return pack(header, arrays, FORMAT_VERSION)
 
 
 def loads(data: bytes) -> Model:
     """Read the bytes of a model file. Anything wrong with them is a ValueError."""
-    header, arrays = unpack(data)
+    header, arrays = unpack(data, FORMAT_VERSION)
     try:
         return _read_model(header, arrays)
     except MALFORMED as error:

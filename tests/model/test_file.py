@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from adaboost_c import Model, load
-from adaboost_c._model import container
+from adaboost_c._model import container, file
 from adaboost_c._model.file import dumps, loads
 
 from ..random_forests import random_model
@@ -148,7 +148,7 @@ def test_a_pickle_is_the_file_and_one_public_name(classes):
 
 def test_a_newer_format_says_to_upgrade(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(container.pack, "__defaults__", (container.FORMAT_VERSION + 1,))
+        patch.setattr(file, "FORMAT_VERSION", container.FORMAT_VERSION + 1)
         data, pickled = dumps(random_model(0)), pickle.dumps(random_model(0))
     with pytest.raises(ValueError, match="upgrade adaboost_c"):
         load(io.BytesIO(data))
