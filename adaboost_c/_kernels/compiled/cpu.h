@@ -15,7 +15,8 @@
 #endif
 
 #if defined(__GNUC__) || defined(__clang__)
-#define ADA_PREFETCH(address) __builtin_prefetch(address)
+/* Without the empty asm, gcc deletes a function or loop that does nothing but prefetch. */
+#define ADA_PREFETCH(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
 #else
 #define ADA_PREFETCH(address) ((void)(address))
 #endif
