@@ -11,7 +11,7 @@ from .rounded cimport Rounding
 from .state cimport LANES, Buffer, Data, Rows, aligned, append, reserve
 
 cdef enum:
-    MOST_TARGETS = 256  # nodes searched at once
+    MOST_TARGETS = 254  # nodes searched at once: pairs, whose marks are bytes above 0
 
 cdef enum Missing:
     NONE_MISSING, MISSING_RIGHT, MISSING_LEFT
@@ -34,6 +34,7 @@ cdef struct Worker:
     double best[MOST_TARGETS]
     Buffer contenders, bits, bins
     Buffer histograms, rounded, window, coarse, fine, entries, run, sums, categories, tallies
+    Buffer by_value  # a sum for each of a row's values
 
 
 cdef inline void free_worker(Worker *w) noexcept nogil:
@@ -50,6 +51,7 @@ cdef inline void free_worker(Worker *w) noexcept nogil:
     free(w.sums.data)
     free(w.categories.data)
     free(w.tallies.data)
+    free(w.by_value.data)
 
 
 cdef inline double floor_of(const Worker *w, const Target *t) noexcept nogil:

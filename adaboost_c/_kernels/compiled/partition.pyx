@@ -17,13 +17,13 @@ from .state cimport (
     bits_of,
     channels_of,
     count_below,
-    fetch_values,
     first_run,
     from_bits,
     is_owed,
     is_short,
     members_of,
     reserve,
+    sum_wide,
 )
 from .vectors cimport add_two
 
@@ -55,7 +55,6 @@ cdef void sum_run(
 ) noexcept nogil:
     """Sum the rows' values into sums[:width], and their cover into sums[width]."""
     cdef Py_ssize_t width = rows.width, i, j
-    cdef const double *values
     cdef double pairs[4][2]
     if width == 1:
         sums[0] = sum_at(rows.values, 1, members, count)
@@ -70,14 +69,7 @@ cdef void sum_run(
         for j in range(2):
             sums[j] = (pairs[0][j] + pairs[1][j]) + (pairs[2][j] + pairs[3][j])
     else:
-        memset(sums, 0, width * sizeof(double))
-        for i in range(count):
-            fetch_values(rows.values + members[min(i + 12, count - 1)] * width, width)
-            values = rows.values + members[i] * width
-            for j in range(width // 2):
-                add_two(sums + 2 * j, values + 2 * j)
-            if width % 2:
-                sums[width - 1] += values[width - 1]
+        sum_wide(rows, <const uint32_t *>members, count, count, sums)
     sums[width] = <double>count if prior == NULL else sum_at(prior, 1, members, count)
 
 

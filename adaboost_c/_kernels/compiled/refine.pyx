@@ -31,6 +31,14 @@ cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nog
     return share * w.data.n_rows < n_rows * (1 + 16 * share)
 
 
+cdef inline Py_ssize_t count_last_ties(const uint32_t *rows, Py_ssize_t count) noexcept nogil:
+    """The rows of a bin's last value, if it has several. No split inside the bin needs them."""
+    cdef Py_ssize_t start = count - 1
+    while start > 0 and rows[start - 1] <= <uint32_t>ROW:
+        start -= 1
+    return count - start if count - start > 1 else 0
+
+
 cdef int refine_bins(
     Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, Marks target_of, int part,
     int parts,
@@ -44,7 +52,7 @@ cdef int refine_bins(
     cdef const int32_t *members
     cdef uint32_t *rows
     cdef uint32_t *chosen = NULL
-    cdef Py_ssize_t b, i, count, cell, n_chosen = 0
+    cdef Py_ssize_t b, i, count, cell, n_chosen = 0, n_tied = 0
     cdef OpenBin *found
     cdef Run run
     cdef double bend
@@ -77,7 +85,8 @@ cdef int refine_bins(
             run.is_rough = order.sorting[found.code] == ROUGH
             if target_of.of_row != NULL:
                 chosen = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
-                count = sift(rows, count, target_of.of_row, target_of.first + found.target, chosen)
+                n_tied = count_last_ties(rows, count)
+                count = sift(rows, count - n_tied, target_of, found.target, chosen)
                 rows = chosen + 1
         else:
             rows, count = chosen, 0
@@ -87,7 +96,7 @@ cdef int refine_bins(
                 codes[<size_t>(rows[count] & ROW) * LANES] == found.code
             ):
                 count += 1
-        if count > 1:
+        if count + n_tied > 1 and count:
             run.missing, run.missing_left = found.missing, found.missing_left
             run.rows, run.count, bend = rows, count, 1
             memcpy(run.left, found + 1, t.n_planes * sizeof(double))

@@ -11,7 +11,7 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from .arrays cimport address_of
-from .cpu cimport prefetch
+from .cpu cimport prefetch, use_avx2
 from .crew cimport Task
 from .partition cimport Partition
 from .state cimport (
@@ -28,9 +28,23 @@ from .state cimport (
     reserve,
     row_codes,
 )
-from .vectors cimport add_four_integers, spread_four_integers
+from .vectors cimport add_four_integers, spread_eight_integers, spread_four_integers
 
 import numpy as np
+
+cdef extern from *:
+    """
+    #include "cpu.h"
+    ADA_WIDEN(ada_add_stripe)
+    """
+    void add_stripe_avx2 "ada_add_stripe_avx2"(void *stripe) noexcept nogil
+
+cdef struct Stripe:
+    const int32_t *values
+    const uint8_t *codes
+    Py_ssize_t count, width
+    bint has_few_lanes
+    int32_t *pending
 
 cdef enum:
     SLAB = 16
@@ -95,35 +109,38 @@ cdef void sum_rounded(
         sums[channels_of(rows, row)[j]] += odd
 
 
-cdef inline void add_rows(
-    const int32_t *values, const uint8_t *codes, Py_ssize_t count, int lanes, int width,
-    int32_t *pending,
-) noexcept nogil:
-    cdef uint64_t word, next_word = row_codes(codes, 0)
+cdef inline void add_rows(Stripe s, int lanes, int width) noexcept nogil:
+    cdef uint64_t word, next_word = row_codes(s.codes, 0)
     cdef int32_t *cells[LANES]
     cdef Py_ssize_t i
     cdef int lane, j
-    for i in range(count):  # a turn early, as in accumulate.pyx
-        word, next_word = next_word, row_codes(codes, min(i + 1, count - 1))
+    for i in range(s.count):  # a turn early, as in accumulate.pyx
+        word, next_word = next_word, row_codes(s.codes, min(i + 1, s.count - 1))
         for lane in range(lanes):
-            cells[lane] = pending + (lane_start(word, lane) + lane) * width
-        for j in range(width // 4):
-            spread_four_integers(cells, lanes, 4 * j, values + i * width + 4 * j)
+            cells[lane] = s.pending + (lane_start(word, lane) + lane) * width
+        for j in range(width // 8):
+            spread_eight_integers(cells, lanes, 8 * j, s.values + i * width + 8 * j)
+        if width % 8:
+            spread_four_integers(cells, lanes, width - 4, s.values + i * width + width - 4)
 
 
-cdef inline void add_by_width(
-    const int32_t *values, const uint8_t *codes, Py_ssize_t count, int lanes, Py_ssize_t width,
-    int32_t *pending,
-) noexcept nogil:
+cdef inline void add_by_width(Stripe s, int lanes) noexcept nogil:
     """Constant arguments give each case a loop of its own."""
-    if width == 4:
-        add_rows(values, codes, count, lanes, 4, pending)
-    elif width == 8:
-        add_rows(values, codes, count, lanes, 8, pending)
-    elif width == 12:
-        add_rows(values, codes, count, lanes, 12, pending)
+    if s.width == 4:
+        add_rows(s, lanes, 4)
+    elif s.width == 8:
+        add_rows(s, lanes, 8)
+    elif s.width == 12:
+        add_rows(s, lanes, 12)
     else:
-        add_rows(values, codes, count, lanes, SLAB, pending)
+        add_rows(s, lanes, SLAB)
+
+
+cdef inline void add_stripe "ada_add_stripe"(void *stripe) noexcept nogil:
+    if (<Stripe *>stripe).has_few_lanes:
+        add_by_width((<Stripe *>stripe)[0], 3)
+    else:
+        add_by_width((<Stripe *>stripe)[0], LANES)
 
 
 cdef void fill_slab(
@@ -132,19 +149,20 @@ cdef void fill_slab(
 ) noexcept nogil:
     """A value's sums stay pending until its channel changes."""
     cdef const Rows *rows = r.rows
-    cdef const uint8_t *codes
     cdef Py_ssize_t cells = data.block_bins[block] * LANES, width = width_of(r, slab), start, stop
     cdef Py_ssize_t stripe, value, channel, i
     cdef int32_t *sums
     cdef double *plane
     cdef double step
+    cdef Stripe s = Stripe(NULL, NULL, 0, width, data.lane_feature[block * LANES + 3] < 0, pending)
     for stripe in range(rows.n_stripes):
         start, stop = rows.stripe_start[stripe], rows.stripe_start[stripe + 1]
-        codes = block_codes(data, block) + start * LANES
-        if data.lane_feature[block * LANES + 3] < 0:
-            add_by_width(row_of(r, slab, start), codes, stop - start, 3, width, pending)
+        s.values, s.codes = row_of(r, slab, start), block_codes(data, block) + start * LANES
+        s.count = stop - start
+        if use_avx2():
+            add_stripe_avx2(&s)
         else:
-            add_by_width(row_of(r, slab, start), codes, stop - start, LANES, width, pending)
+            add_stripe(&s)
         for value in range(slab * SLAB, min(slab * SLAB + SLAB, rows.width)):
             channel = channels_of(rows, start)[value]
             if stop < r.n_rows and channel == channels_of(rows, stop)[value]:

@@ -1,6 +1,6 @@
 """Trying every threshold along a run of sorted rows."""
 
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
 from libc.string cimport memset
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
@@ -11,6 +11,7 @@ from .sorting cimport Entry, key_of, sort_entries
 from .state cimport (
     ROW,
     Data,
+    Marks,
     Rows,
     bits_of,
     channels_of,
@@ -21,8 +22,10 @@ from .state cimport (
     read_cell,
     reserve,
     sparse_value,
+    sum_wide,
+    values_of,
 )
-from .vectors cimport add_two, first_reaching, sum_two_groups
+from .vectors cimport first_reaching, sum_two_groups
 
 cdef enum:
     CHUNK = 16  # rows that are bounded together before any is tried alone
@@ -67,16 +70,17 @@ cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) exc
 
 
 cdef Py_ssize_t sift(
-    const uint32_t *rows, Py_ssize_t count, const uint32_t *marks, uint32_t mark, uint32_t *out
+    const uint32_t *rows, Py_ssize_t count, Marks marks, int target, uint32_t *out
 ) noexcept nogil:
     """Keep one target's rows from out[1] on. Each inherits the marks of those dropped after it."""
     cdef Py_ssize_t i, start = 0, size, kept = 0
     cdef uint32_t last = 0, row, keep
     cdef uint64_t mask
+    cdef uint8_t mark = <uint8_t>(marks.first + target)
     while start < count:
         size, mask = min(count - start, 64), 0
         for i in range(size):
-            mask |= <uint64_t>(marks[rows[start + i] & ROW] == mark) << i
+            mask |= <uint64_t>(marks.of_row[rows[start + i] & ROW] == mark) << i
         for i in range(size):
             row, keep = rows[start + i], mask >> i & 1
             last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
@@ -87,35 +91,30 @@ cdef Py_ssize_t sift(
 
 
 cdef void add_wide_rows(
-    const Rows *all_rows, const uint32_t *rows, Py_ssize_t count, double *sums
+    const Worker *w, const uint32_t *rows, Py_ssize_t count, Py_ssize_t n_listed, double *sums
 ) noexcept nogil:
     """Add rows as vectors, to the usual channels, and then move their odd values."""
+    cdef const Rows *all_rows = w.rows
     cdef const int32_t *usual = all_rows.usual_channel
-    cdef const double *values
-    cdef Py_ssize_t width = all_rows.width, start = 0, size, i, j, row
-    cdef double total[64]
-    while start < width:
-        size = min(width - start, 64)
-        memset(total, 0, size * sizeof(double))
-        for i in range(count):
-            values = all_rows.values + <Py_ssize_t>(rows[i] & ROW) * width + start
-            for j in range(size // 2):
-                add_two(total + 2 * j, values + 2 * j)
-            if size % 2:
-                total[size - 1] += values[size - 1]
-        for j in range(size):
-            sums[usual[start + j]] += total[j]
-        start += size
+    cdef double *total = <double *>w.by_value.data
+    cdef double odd
+    cdef Py_ssize_t i, j
+    sum_wide(all_rows, rows, count, n_listed, total)
+    for j in range(all_rows.width):
+        sums[usual[j]] += total[j]
     for i in range(count):
-        row = rows[i] & ROW
-        j = all_rows.odd_value[all_rows.group[row]]
-        sums[usual[j]] -= all_rows.values[row * width + j]
-        sums[channels_of(all_rows, row)[j]] += all_rows.values[row * width + j]
+        j = all_rows.odd_value[all_rows.group[rows[i] & ROW]]
+        odd = values_of(all_rows, rows[i])[j]
+        sums[usual[j]] -= odd
+        sums[channels_of(all_rows, rows[i] & ROW)[j]] += odd
 
 
 cdef inline void add_rows(
-    const Rows *all_rows, const Target *t, const uint32_t *rows, Py_ssize_t count, double *sums
+    const Worker *w, const Target *t, const uint32_t *rows, Py_ssize_t count, Py_ssize_t n_listed,
+    double *sums,
 ) noexcept nogil:
+    """Add the first `count` rows of a list."""
+    cdef const Rows *all_rows = w.rows
     cdef const double *values = all_rows.values
     cdef const int32_t *channels
     cdef const uint16_t *group = all_rows.group
@@ -143,7 +142,7 @@ cdef inline void add_rows(
         for i in range(count // 4 * 4, count):
             sums[t.plane[group[rows[i] & ROW]]] += values[rows[i] & ROW]
     elif all_rows.odd_value != NULL and width * count > 64:
-        add_wide_rows(all_rows, rows, count, sums)
+        add_wide_rows(w, rows, count, n_listed, sums)
     else:
         for i in range(count):
             row = rows[i] & ROW
@@ -170,12 +169,7 @@ cdef inline void fetch_rows(
 cdef void sum_rows(
     const Worker *w, const Target *t, const uint32_t *rows, Py_ssize_t count, double *sums
 ) noexcept nogil:
-    cdef Py_ssize_t step = count if w.rows.width <= 2 else 2 * CHUNK, start = 0, stop
-    while start < count:
-        stop = min(start + step, count)
-        fetch_rows(w.rows, rows, stop, min(stop + step, count))
-        add_rows(w.rows, t, rows + start, stop - start, sums)
-        start = stop
+    add_rows(w, t, rows, count, count, sums)
 
 
 cdef bint has_missing(const Target *t, const double *sums, Py_ssize_t pitch) noexcept nogil:
@@ -208,7 +202,7 @@ cdef inline void lay_rows(
     else:
         for i in range(count):
             note_sums(s, i, sums)
-            add_rows(w.rows, t, rows + i, 1, sums)
+            add_rows(w, t, rows + i, 1, 1, sums)
     note_sums(s, count, sums)
 
 
@@ -227,8 +221,9 @@ cdef inline void lay_chunks(
         ahead = min(stop + 2 * step, count)
         note_sums(s, i, run.left)
         if rounding == NULL:
-            fetch_rows(w.rows, rows, fetched, ahead)
-            add_rows(w.rows, s.target, rows + start, stop - start, run.left)
+            if w.rows.odd_value == NULL:
+                fetch_rows(w.rows, rows, fetched, ahead)
+            add_rows(w, s.target, rows + start, stop - start, count - start, run.left)
         else:
             fetch_rounded(rounding, rows + fetched, ahead - fetched)
             sum_rounded(rounding, rows + start, stop - start, run.left)

@@ -5,6 +5,7 @@ from libc.stdlib cimport realloc
 from libc.string cimport memcpy, memset
 
 from .cpu cimport prefetch
+from .vectors cimport add_four_rows
 
 cdef extern from "Python.h":
     const int PY_BIG_ENDIAN
@@ -13,6 +14,7 @@ cdef enum:
     LANES = 8
     BYTE_CODES = 256
     ROW_CELLS = 4  # of a sparse row, added at once
+    WIDE_AHEAD = 16  # rows of many values between a prefetch and its use
     SHORT_RUN = 16  # rows a stripe, under which a node isn't worth taking stripe by stripe
 
 # A run is rows in order of value. Its top bit marks a row that a split can follow.
@@ -72,9 +74,9 @@ cdef struct Rows:
     double wear  # bounds how far reweighting has bent any bin's path; see sweep.pyx
 
 cdef struct Marks:
-    # A row of target t has the mark first + t. Older marks are lower, so none needs wiping.
-    uint32_t *of_row  # NULL if the one target has every row
-    uint32_t first
+    # A row of target t has the mark first + t. Older marks are lower, so they are seldom wiped.
+    uint8_t *of_row  # NULL if the one target has every row
+    uint32_t first, last
 
 cdef struct Buffer:
     char *data
@@ -229,6 +231,27 @@ cdef inline void fetch_values(const double *values, Py_ssize_t width) noexcept n
     prefetch(values)
     for line in range(width // 8 + (width > 2)):
         prefetch(values + min(8 * line + 8, width - 1))
+
+
+cdef inline const double *values_of(const Rows *rows, uint32_t row) noexcept nogil:
+    return rows.values + <Py_ssize_t>(row & ROW) * rows.width
+
+
+cdef inline void sum_wide(
+    const Rows *rows, const uint32_t *run, Py_ssize_t count, Py_ssize_t n_listed, double *sums
+) noexcept nogil:
+    """Sum the first `count` rows of a list, value by value, and prefetch those that follow."""
+    cdef const double *four[4]
+    cdef Py_ssize_t width = rows.width, i, j
+    memset(sums, 0, width * sizeof(double))
+    for i in range(count // 4):
+        for j in range(4):
+            four[j] = values_of(rows, run[4 * i + j])
+            fetch_values(values_of(rows, run[min(4 * i + j + WIDE_AHEAD, n_listed - 1)]), width)
+        add_four_rows(sums, four, width)
+    for i in range(count // 4 * 4, count):
+        for j in range(width):
+            sums[j] += values_of(rows, run[i])[j]
 
 
 cdef inline uint64_t bits_of(double value) noexcept nogil:

@@ -172,7 +172,7 @@ cdef class Tally:
         if not self.is_active[index]:
             return 0
         if marks.of_row != NULL:
-            run.count = sift(run.rows, run.count, marks.of_row, marks.first + found.target, chosen)
+            run.count = sift(run.rows, run.count, marks, found.target, chosen)
             run.rows = chosen + 1
         for plane in range(t.n_planes):
             run.left[plane] = t.total[plane] - further[plane] if run.from_end else further[plane]

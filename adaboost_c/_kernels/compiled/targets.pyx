@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport NAN
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport UINT8_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
@@ -10,7 +10,7 @@ from .contest cimport MOST_TARGETS, Contender, Worker, free_worker, precedes
 from .crew cimport Task
 from .gain cimport Target, aim, weight_of
 from .partition cimport Partition
-from .state cimport GINI, Node, count_below, members_of, reserve
+from .state cimport GINI, Marks, Node, count_below, members_of, reserve
 
 
 @cython.final
@@ -26,6 +26,7 @@ cdef class Targets:
         for part in range(self.n_workers):
             self.workers[part].data, self.workers[part].rows = self.data, self.rows
             self.workers[part].targets = self.targets
+            reserve(&self.workers[part].by_value, self.rows.width * sizeof(double))
 
     def __dealloc__(self):
         cdef int part
@@ -76,17 +77,17 @@ cdef class Targets:
 
     cdef int mark_rows(self) except -1:
         """Bring target_of up to date for the marked targets."""
-        cdef Py_ssize_t size = self.data.n_rows * sizeof(uint32_t)
+        cdef Marks *marks = &self.target_of
         cdef double work = 0
         cdef int target
         if self.first == 0 and self.partition.is_whole:
-            self.target_of.of_row = NULL
+            marks.of_row = NULL
             return 0
-        self.target_of.of_row = <uint32_t *>reserve(&self.marks, size)
-        self.target_of.first += MOST_TARGETS
-        if self.target_of.first == 0:  # the marks have come round
-            memset(self.marks.data, 0, size)
-            self.target_of.first = MOST_TARGETS
+        marks.of_row = <uint8_t *>reserve(&self.marks, self.data.n_rows)
+        if marks.last + (self.last - self.first) > UINT8_MAX:
+            memset(marks.of_row, 0, self.data.n_rows)
+            marks.last = 0
+        marks.first, marks.last = marks.last + 1, marks.last + (self.last - self.first)
         for target in range(self.last - self.first):
             work += self.marked[target] * self.rows.nodes[self.first + target].n_rows
         return self.crew.run(<Task>Targets.mark_part, <void *>self, work)
@@ -95,16 +96,16 @@ cdef class Targets:
         """Parts take ranges of rows, as the targets' rows share their cache lines."""
         cdef int32_t low = <int32_t>(<int64_t>self.data.n_rows * part // self.crew.parts)
         cdef int32_t high = <int32_t>(<int64_t>self.data.n_rows * (part + 1) // self.crew.parts)
-        cdef uint32_t *marks = self.target_of.of_row
+        cdef uint8_t *marks = self.target_of.of_row
         cdef const int32_t *members
         cdef Py_ssize_t count, i
-        cdef uint32_t mark
+        cdef uint8_t mark
         cdef int target
         for target in range(self.last - self.first):
             if self.marked[target]:
                 members = members_of(self.rows, self.first + target)
                 count = self.rows.nodes[self.first + target].n_rows
-                mark = self.target_of.first + target
+                mark = <uint8_t>(self.target_of.first + target)
                 for i in range(count_below(members, count, low), count_below(members, count, high)):
                     marks[members[i]] = mark
         return 0

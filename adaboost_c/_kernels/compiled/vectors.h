@@ -33,25 +33,43 @@ static inline void ada_add_four_integers(int32_t *to, const int32_t *more) {
     ADA_ADD(int32_t, 4, to, to, more);
 }
 
-/* Add the same four values to each of some places, `offset` items on. */
+static inline void ada_add_four_rows(double *sums, const double *const *rows, ptrdiff_t width) {
+    ptrdiff_t j = 0;
+    for (; j + 2 <= width; j += 2) {
+        double first[2], second[2];
+        ADA_ADD(double, 2, first, rows[0] + j, rows[1] + j);
+        ADA_ADD(double, 2, second, rows[2] + j, rows[3] + j);
+        ada_add_two(first, second);
+        ada_add_two(sums + j, first);
+    }
+    if (j < width) sums[j] += (rows[0][j] + rows[1][j]) + (rows[2][j] + rows[3][j]);
+}
+
+/* Add the same `width` values to each of some places, `offset` items on. */
 #if defined(__GNUC__) || defined(__clang__)
-#define ADA_SPREAD(item)                                                                      \
-    typedef item four __attribute__((vector_size(4 * sizeof(item)), aligned(4), may_alias)); \
-    const four held = *(const four *)values;                                                  \
-    for (int i = 0; i < count; i++) *(four *)(places[i] + offset) += held
+#define ADA_SPREAD(item, width)                                                                  \
+    typedef item some __attribute__((vector_size(width * sizeof(item)), aligned(4), may_alias)); \
+    const some held = *(const some *)values;                                                     \
+    for (int i = 0; i < count; i++) *(some *)(places[i] + offset) += held
 #else
-#define ADA_SPREAD(item) \
-    for (int i = 0; i < count; i++) ADA_ADD(item, 4, places[i] + offset, places[i] + offset, values)
+#define ADA_SPREAD(item, width)     \
+    for (int i = 0; i < count; i++) \
+        ADA_ADD(item, width, places[i] + offset, places[i] + offset, values)
 #endif
 
 static inline void ada_spread_four(double *const *places, int count, size_t offset,
                                    const double *values) {
-    ADA_SPREAD(double);
+    ADA_SPREAD(double, 4);
 }
 
 static inline void ada_spread_four_integers(int32_t *const *places, int count, size_t offset,
                                             const int32_t *values) {
-    ADA_SPREAD(int32_t);
+    ADA_SPREAD(int32_t, 4);
+}
+
+static inline void ada_spread_eight_integers(int32_t *const *places, int count, size_t offset,
+                                             const int32_t *values) {
+    ADA_SPREAD(int32_t, 8);
 }
 
 /* Multiply four values in place, and add them to four sums. */

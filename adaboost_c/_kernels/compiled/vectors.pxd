@@ -2,11 +2,15 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
 cdef extern from "vectors.h" nogil:
     void add_two "ada_add_two"(double *to, const double *more)
+    void add_four_rows "ada_add_four_rows"(double *sums, const double **rows, Py_ssize_t width)
     void spread_four "ada_spread_four"(
         double **places, int count, size_t offset, const double *values
     )
     void add_four_integers "ada_add_four_integers"(int32_t *to, const int32_t *more)
     void spread_four_integers "ada_spread_four_integers"(
+        int32_t **places, int count, size_t offset, const int32_t *values
+    )
+    void spread_eight_integers "ada_spread_eight_integers"(
         int32_t **places, int count, size_t offset, const int32_t *values
     )
     void scale_four "ada_scale_four"(double *values, double scale, double *sums)
