@@ -19,6 +19,9 @@ from .targets cimport Targets
 
 import numpy as np
 
+cdef enum:
+    LONG_BIN = 200  # rows, above which sorting all of them costs more than each node's few
+
 cdef struct Group:
     # The open bins of one target and feature.
     Py_ssize_t start, count
@@ -81,11 +84,11 @@ cdef int refine_bins(
                 continue
             rows = order.rows + order.start[found.code]
             count = rows_in(order, found.code, found.code + 1)
-            sort_bin(w, feature, order, found.code, target_of.of_row == NULL)
+            sort_bin(w, feature, order, found.code, target_of.of_row == NULL or count > LONG_BIN)
             run.is_rough = order.sorting[found.code] == ROUGH
             if target_of.of_row != NULL:
                 chosen = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
-                n_tied = count_last_ties(rows, count)
+                n_tied = 0 if run.is_rough else count_last_ties(rows, count)
                 count = sift(rows, count - n_tied, target_of, found.target, chosen)
                 rows = chosen + 1
         else:
