@@ -29,7 +29,7 @@ cdef extern from *:
     void add_vectors_avx2 "ada_add_vectors_avx2"(void *addition) noexcept nogil
 
 cdef enum:
-    AHEAD = 40  # rows between a prefetch and its use
+    AHEAD = 96  # rows between a prefetch and its use
     MOST_PENDING = 16384  # rounding grows with the number of terms in one sum
 
 

@@ -218,7 +218,7 @@ cdef inline void lay_chunks(
         stop = min(start + step, count)
         while run.is_rough and rows[stop - 1] <= <uint32_t>ROW:
             stop += 1
-        ahead = min(stop + 2 * step, count)
+        ahead = min(stop + 5 * step, count)
         note_sums(s, i, run.left)
         if rounding == NULL:
             if w.rows.odd_value == NULL:

@@ -26,7 +26,7 @@ from .state cimport (
 from .vectors cimport compare_eight, offset_four
 
 cdef enum:
-    TILE = 2048
+    TILE = 4096
 
 cdef struct Limits:
     # Codes less `less`, as bytes, go left below `low` and right from `high`.
@@ -118,7 +118,7 @@ cdef void read_unsure(
     """Finding all the values to read before reading any lets their cache misses overlap."""
     cdef uint16_t groups[TILE]
     cdef uint16_t unsure[TILE]
-    cdef Py_ssize_t n_groups = 0, n_unsure = 0, i, row
+    cdef Py_ssize_t n_groups = 0, n_unsure = 0, i
     cdef unsigned int looks
     cdef double x
     for i in range((count + 7) // 8):
@@ -127,9 +127,11 @@ cdef void read_unsure(
     for i in range(n_groups):
         looks = patterns[groups[i]] >> 8
         while looks:
-            row = unsure[n_unsure] = 8 * groups[i] + places[looks][1][0]
-            prefetch(dense_cell(data, node.feature, members[row]))
+            unsure[n_unsure] = 8 * groups[i] + places[looks][1][0]
+            prefetch(data.source + members[unsure[n_unsure]])
             looks, n_unsure = looks & (looks - 1), n_unsure + 1
+    for i in range(n_unsure):
+        prefetch(dense_cell(data, node.feature, members[unsure[i]]))
     for i in range(n_unsure):
         x = dense_value(data, node.feature, members[unsure[i]])
         patterns[unsure[i] >> 3] |= side_of(x, node, NULL, 0, neighbours) << (unsure[i] & 7)
