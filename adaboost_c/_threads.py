@@ -41,8 +41,10 @@ class Team:
 
     def map_rows(self, task: Callable[[slice], T], n_rows: int, step: int = RUN_ROWS) -> list[T]:
         """Return ``task(rows)`` for runs of rows that the number of threads doesn't change."""
-        runs = [slice(start, min(start + step, n_rows)) for start in range(0, n_rows or 1, step)]
-        if self.size == 1 or len(runs) == 1:
+        if n_rows <= step:
+            return [task(slice(0, n_rows))]
+        runs = [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+        if self.size == 1:
             return [task(rows) for rows in runs]
         results: list[Any] = [None] * len(runs)
         parts = min(self.size, len(runs))

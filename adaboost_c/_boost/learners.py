@@ -95,7 +95,7 @@ class TreeLearner(Learner):
         if sampled:
             self._settle()
             rows.apply(tree)
-            tree.nodes["cover"] = rows.table.nodes["cover"][: len(tree.nodes)]
+            tree.nodes["cover"] = rows.table.nodes["cover"][: len(tree.words)]
         return tree, outputs
 
     def admit(self, rows: Rows) -> Rows:
@@ -140,5 +140,5 @@ class TreeLearner(Learner):
     def _settle(self) -> None:
         """Done for many trees at once, as it takes longer than growing a small one."""
         if self._n_settled < self._n_used:
-            self.rows.settle(self._sheet[self._n_settled : self._n_used].view(NODE)[:, 0])
+            self.rows.settle(np.frombuffer(self._sheet[self._n_settled : self._n_used], NODE))
             self._n_settled = self._n_used

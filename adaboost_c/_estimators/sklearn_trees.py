@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
 from .._boost.rounds import Round, join_nodes
 from .._boost.train import Fit
 from .._model.model import Model
 from .._model.splits import preorder
-from .._model.thresholds import float32_boundary
-from .._tree.tree import float32_cut
 from .parameters import SHAPE_PARAMETERS, read_depth
 
 ADVICE = "Use adaboost_c.plot.tree or model_.to_text()."
@@ -131,9 +130,11 @@ def _as_sklearn(rounds: Sequence[Round], fit: Fit) -> Iterator[Any]:
 
     batch, schema = Batch(rounds), fit.ensemble.schema
     nodes, is_split, roots = batch.nodes, batch.is_split, batch.starts[:-1]
-    cuts = float32_cut(nodes["lower"], nodes["upper"])
-    is_cut = float32_boundary(cuts) == nodes["threshold"]
-    is_merged = (cuts == nodes["lower"].astype(np.float32)) & (nodes["lower"] < nodes["upper"])
+    with np.errstate(over="ignore", invalid="ignore"):
+        lower, upper = nodes["lower"].astype(np.float32), nodes["upper"].astype(np.float32)
+        cuts = np.add(lower, upper, dtype=np.float64) / 2
+    is_cut = _kernels.thresholds.float32_boundary(cuts) == nodes["threshold"]
+    is_merged = (cuts == lower) & (nodes["lower"] < nodes["upper"])
     merges = np.logical_or.reduceat(is_split & is_merged, roots)
     n_categories = np.maximum.reduceat(is_split * schema.n_categories[nodes["feature"]], roots)
     depths = np.maximum.reduceat(batch.depth, roots).tolist()

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
 from .._data.schema import Schema
 from .._model.forest import Forest
 from .._model.model import Model
 from .._model.splits import left_categories
-from .._model.thresholds import float32_boundary
 
 EPOCH = dt.datetime(1970, 1, 1)
 #: Between two of these powers, a number needs that many digits to show all whole ones and one more.
@@ -119,7 +119,7 @@ def _bounds(forest: Forest, schema: Schema) -> NDArray[np.object_]:
 def _digits(feature: NDArray[Any], value: NDArray[np.float64], n_features: int) -> NDArray[Any]:
     """The digits that each feature needs, given its distinct thresholds in rising order."""
     digits = np.full(n_features, 6)
-    digits[feature[float32_boundary(value) != value]] = 15
+    digits[feature[_kernels.thresholds.float32_boundary(value) != value]] = 15
     # Only neighbours that are this close can look alike.
     size, less = abs(value), abs(value) * (1 - 2e-5)
     is_near = (less[1:] <= size[:-1]) & (less[:-1] <= size[1:])

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .compiled import search as search
     from .compiled import shap as shap
     from .compiled import stages as stages
+    from .compiled import thresholds as thresholds
     from .compiled import votes as votes
 
 

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
 from .._data.schema import Schema
 from .forest import Forest, Link
 from .model import Model
-from .thresholds import float32_boundary
 
 
 def from_sklearn(fitted: Any) -> Model:
@@ -60,7 +60,8 @@ def from_sklearn(fitted: Any) -> Model:
 
 
 def _boundaries(thresholds: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.where(np.isinf(thresholds), thresholds, float32_boundary(thresholds))
+    boundaries = _kernels.thresholds.float32_boundary(thresholds)
+    return np.where(np.isinf(thresholds), thresholds, boundaries)
 
 
 def _check_convertible(fitted: Any) -> None:

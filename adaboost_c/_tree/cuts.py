@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._kernels.buffers import BYTE_CODES, GRID_SLOTS, SLOT_STEPS
+from .._kernels.buffers import BYTE_CODES, GRID_SLOTS, SLOT_STEPS, Criterion, SplitRule
 from .tree import threshold_between
 
 #: Rows whose quantiles give the thresholds when ``max_bins`` is set.
@@ -26,9 +26,15 @@ def spread_positions(total: int, count: int) -> NDArray[np.int64]:
     return ((steps + steps * 0.6180339887498949 % 1) * (total / count)).astype(np.int64)
 
 
-def exact_codes(n_rows: int) -> int:
-    """More bins mean fewer rows to scan, but more edges to score in every node."""
-    return min(BYTE_CODES, max(26, round(1.3 * n_rows**0.5)))
+def exact_codes(n_rows: int, rule: SplitRule, n_channels: int) -> int:
+    """More bins mean fewer rows to scan, but more edges to score in every node.
+
+    Squared errors and many classes have looser bounds, so small data wants more bins for them.
+    """
+    fewest = 48 if rule.criterion == Criterion.GINI and n_channels > 2 else 26
+    if rule.criterion == Criterion.SQUARES:
+        fewest = 44 + 16 * rule.depth
+    return min(BYTE_CODES, max(fewest, round(1.3 * n_rows**0.5)))
 
 
 def search_cuts(

@@ -56,7 +56,7 @@ class LocalRows(Rows):
             bins = self._shared("quantiles", self.quantile_bins, n_categories, max_bins)
         if bins is None and isinstance(matrix, np.ndarray):
             kind = "exact" if self.is_exact else "coarse"
-            bins = self._shared(kind, self._plan_exact, matrix, n_categories, rule.depth)
+            bins = self._shared(kind, self._plan_exact, matrix, n_categories, rule)
         part.bind(matrix, n_categories, bins, rule)
         self.table, self._rule = part.table, rule
         part.notes["search"] = None
@@ -98,10 +98,10 @@ class LocalRows(Rows):
             self._plans[kind] = make(*args)
         return self._plans[kind]
 
-    def _plan_exact(self, matrix: NDArray[Any], n_categories: Any, depth: int) -> Bins:
+    def _plan_exact(self, matrix: NDArray[Any], n_categories: Any, rule: SplitRule) -> Bins:
         source = self.part.source
-        n_codes = exact_codes(len(source))
-        count = n_codes * ROWS_PER_CUT * min(depth, 8)
+        n_codes = exact_codes(len(source), rule, self.part.layout.n_channels)
+        count = n_codes * ROWS_PER_CUT * min(rule.depth, 8)
         # With every row seen, no rare value shares a bin that would then need a bound.
         rows = source if 2 * count > len(source) else source[spread_positions(len(source), count)]
         sample = np.ascontiguousarray(matrix[rows].T)

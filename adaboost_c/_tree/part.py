@@ -141,7 +141,7 @@ class Part:
         """Send all rows down a finished tree."""
         self.plant()
         self.load(0, tree.nodes, tree.bits)
-        self.partition.split(0, len(tree.nodes), False)
+        self.partition.split(0, len(tree.words), False)
 
     def leaves(self) -> NDArray[np.int32]:
         """Each row's leaf in the present tree."""

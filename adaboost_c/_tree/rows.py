@@ -8,15 +8,12 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
 from .._kernels.buffers import BYTE_CODES, Bins, NodeTable, SplitRule
 from .columns import plan_bins
-from .cuts import (
-    QUANTILE_ROWS,
-    quantile_thresholds,
-    spread_positions,
-)
+from .cuts import QUANTILE_ROWS, quantile_thresholds, spread_positions
 from .part import Part
-from .tree import Tree, threshold_between
+from .tree import Tree
 
 T = TypeVar("T")
 
@@ -115,9 +112,7 @@ class Rows(ABC):
     def settle(self, nodes: NDArray[Any]) -> None:
         """Move thresholds from where the search left them to where the model has them."""
         if self.is_exact:
-            splits = np.flatnonzero(nodes["left"])
-            between = threshold_between(nodes["lower"][splits], nodes["upper"][splits])
-            nodes["threshold"][splits] = between
+            _kernels.thresholds.place(nodes)
         else:
             nodes["threshold"] = nodes["upper"] = nodes["lower"]
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _kernels
 from .._kernels.buffers import NODE
-from .._model.thresholds import float32_boundary
 
 
 @dataclass(frozen=True)
@@ -56,24 +56,14 @@ class Tree(NamedTuple):
 
     @property
     def nodes(self) -> NDArray[Any]:
-        return self.words.view(NODE)[:, 0]
-
-
-def float32_cut(lower: NDArray[np.float64], upper: NDArray[np.float64]) -> NDArray[np.float64]:
-    """scikit-learn's threshold between two values."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        return np.add(lower.astype(np.float32), upper.astype(np.float32), dtype=np.float64) / 2
+        return np.frombuffer(self.words, NODE)
 
 
 def threshold_between(
     lower: NDArray[np.float64], upper: NDArray[np.float64]
 ) -> NDArray[np.float64]:
-    """A threshold with ``lower <= threshold < upper``; infinity where ``upper`` is NaN.
-
-    scikit-learn's cut comes first, so that a test value which lies on it goes the same way.
-    """
-    threshold = np.where(np.isnan(upper), np.inf, lower)
-    with np.errstate(invalid="ignore"):
-        for better in (lower / 2 + upper / 2, float32_boundary(float32_cut(lower, upper))):
-            np.copyto(threshold, better, where=(lower <= better) & (better < upper))
-    return threshold
+    """The thresholds that splits between these values get."""
+    nodes = np.ones(len(lower), NODE)
+    nodes["lower"], nodes["upper"] = lower, upper
+    _kernels.thresholds.place(nodes)
+    return nodes["threshold"]

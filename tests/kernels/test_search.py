@@ -118,6 +118,14 @@ def test_splits_among_values_that_a_grid_cannot_tell_apart(compiled, depth, n_cl
     check_every_split(X, y, weights, depth=depth, rounds=12)
 
 
+@pytest.mark.parametrize("levels", [None, 500])
+def test_weak_splits_in_long_bins_below_the_root(compiled, levels):
+    """Those of distinct values are sorted only roughly; those of ties leave out their last."""
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(70_000, 2)), random.integers(3, size=70_000)
+    check_every_split(X if levels is None else np.round(X * levels / 4), y, depth=4)
+
+
 def test_rows_at_the_weight_floor_stay_exact(backend):
     X, y = blobs(400, 4, noise=0.45)
     check_every_split(X, y, rounds=250)

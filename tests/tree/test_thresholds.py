@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adaboost_c import AdaBoostClassifier
+from adaboost_c import AdaBoostClassifier, _kernels
 from adaboost_c._tree.cuts import quantile_thresholds
 from adaboost_c._tree.tree import threshold_between
 
@@ -11,10 +11,26 @@ from ..tables import assert_same_trees, blobs
 
 
 @given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=2, unique=True))
-def test_a_threshold_parts_any_two_floats(pair):
+def test_a_threshold_parts_any_two_floats(backend, pair):
     lower, upper = sorted(pair)
     for above in (upper, np.nextafter(lower, np.inf)):
         assert lower <= threshold_between(np.array([lower]), np.array([above]))[0] < above
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=2, max_size=40, unique=True))
+def test_the_back_ends_place_the_same_thresholds(each_kernel_set, values):
+    lower = np.sort(values)
+    upper = np.append(lower[1:], np.nan)
+    wide, _, fallback = (threshold_between(lower, upper) for _ in each_kernel_set())
+    np.testing.assert_array_equal(wide, fallback)
+    assert wide[-1] == np.inf
+
+
+@given(st.lists(st.floats(-3e38, 3e38), min_size=1, max_size=20))
+def test_a_boundary_is_the_last_float64_that_rounds_to_the_left(backend, cuts):
+    boundaries = _kernels.thresholds.float32_boundary(np.array(cuts))
+    assert (boundaries.astype(np.float32) <= np.array(cuts)).all()
+    assert (np.nextafter(boundaries, np.inf).astype(np.float32) > np.array(cuts)).all()
 
 
 @pytest.mark.parametrize(

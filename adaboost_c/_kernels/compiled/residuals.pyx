@@ -4,7 +4,21 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
 from .arrays cimport bytes_of
+from .cpu cimport use_avx2
 from .elementary cimport exp_of
+
+cdef extern from *:
+    """
+    #include "cpu.h"
+    ADA_WIDEN(ada_shrink)
+    """
+    void shrink_avx2 "ada_shrink_avx2"(void *job) noexcept nogil
+
+cdef struct Shrinking:
+    double *weights
+    const double *losses
+    Py_ssize_t n_rows
+    double alpha, worst
 
 
 def measure(outputs, leaves, targets, weights, residuals, squares):
@@ -25,14 +39,24 @@ def measure(outputs, leaves, targets, weights, residuals, squares):
     return largest
 
 
+cdef inline void shrink_baseline "ada_shrink"(void *job) noexcept nogil:
+    cdef Shrinking s = (<Shrinking *>job)[0]
+    cdef Py_ssize_t row
+    for row in range(s.n_rows):
+        s.weights[row] *= exp_of(max(s.alpha * (s.losses[row] - s.worst), -200.0))
+
+
 def shrink(weights, losses, double alpha, double worst):
     """Multiply the weights by exp(alpha * (loss - worst)), but by no less than exp(-200)."""
-    cdef Py_ssize_t n_rows = len(weights), row
+    cdef Py_ssize_t n_rows = len(weights)
     cdef double *weight = <double *>bytes_of(weights, 8 * n_rows, True)
     cdef const double *loss = <const double *>bytes_of(losses, 8 * n_rows, False)
+    cdef Shrinking job = Shrinking(weight, loss, n_rows, alpha, worst)
     with nogil:
-        for row in range(n_rows):
-            weight[row] *= exp_of(max(alpha * (loss[row] - worst), -200.0))
+        if use_avx2():
+            shrink_avx2(&job)
+        else:
+            shrink_baseline(&job)
 
 
 def normalise(weights, targets, double total, double floor, values):
