@@ -5,8 +5,8 @@ import numpy as np
 from adaboost_c import Model
 from adaboost_c._data.matrix import SparseMatrix
 from adaboost_c._data.schema import Schema
-from adaboost_c._model.forest import Forest, Link
 from adaboost_c._kernels.fallback.thresholds import float32_boundary
+from adaboost_c._model.forest import Forest, Link
 
 EXTREMES = [0.0, -0.0, np.inf, -np.inf, 1e308, -1e308, 1e-320, 3.4028235677973366e38, 1.0]
 

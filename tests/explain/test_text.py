@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from adaboost_c._data.schema import Schema
-from adaboost_c._model.forest import Link
 from adaboost_c._kernels.fallback.thresholds import float32_boundary
+from adaboost_c._model.forest import Link
 
 from ..random_models import VARIANTS, build, chain, leaf, random_model, split
 
