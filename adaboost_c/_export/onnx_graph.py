@@ -102,9 +102,10 @@ def _read_rows(graph: Graph, schema: Schema, dtype: np.dtype[Any]) -> str:
                 "LabelEncoder",
                 graph.input(name, keys.dtype, 1),
                 domain=ML,
-                keys_tensor=keys,
                 values_tensor=np.arange(len(keys), dtype=float),
                 default_tensor=np.array([np.nan]),
+                # onnxruntime 1.25 and 1.26 refuse a tensor of text.
+                **{"keys_strings": list(keys)} if keys.dtype == object else {"keys_tensor": keys},
             )
             columns.append(codes)
         else:

@@ -15,6 +15,9 @@ MAX_NODES = 80_000_000
 #: onnxruntime takes a root for a lone leaf if its two branches have the same number, even when one
 #: counts leaves and the other splits. Unused leaves in front keep the two counts apart.
 UNUSED_LEAVES = 2
+#: onnxruntime merges a set with its right child's if their left branches look alike, though these
+#: may differ in their class or their side for NaN. It leaves alone a set that has this member.
+NO_CODE = -1
 
 
 def votes(forest: Forest, n_categories: NDArray[np.int32]) -> dict[str, Any]:
@@ -67,10 +70,11 @@ def _attributes(
     sizes = np.diff(forest.tree_start)[trees]
     source = _ranges(forest.tree_start[trees], sizes)
     is_leaf = forest.feature[source] < 0
-    # A tree that is one leaf is written as a split with that leaf on both sides.
-    is_split = ~is_leaf | np.repeat(sizes == 1, sizes)
+    # A tree that is one leaf is written as a split with a copy of that leaf on each side.
+    is_lone = np.repeat(sizes == 1, sizes)
+    is_split, copies = ~is_leaf | is_lone, 1 * is_leaf + is_lone
     split_id = is_split.cumsum() - 1
-    ids = np.where(is_leaf, is_leaf.cumsum() - 1 + UNUSED_LEAVES, split_id)
+    ids = np.where(is_leaf, copies.cumsum() - copies + UNUSED_LEAVES, split_id)
     at = np.flatnonzero(is_split)
     nodes = source[at]
     left = np.where(is_leaf[at], at, at + forest.child[nodes] - nodes)
@@ -83,9 +87,10 @@ def _attributes(
         codes = np.flatnonzero(left_categories(forest, node, n_categories[forest.feature[node]]))
         if len(codes):
             modes[split] = BRANCH_MEMBER
-            members.append(np.append(codes, np.nan))
+            is_chained = forest.feature[forest.child[node] + 1] == forest.feature[node]
+            members.append(np.append(codes, [NO_CODE] * int(is_chained) + [np.nan]))
         else:
-            thresholds[split] = -1  # Runtimes refuse an empty set; no code is this low.
+            thresholds[split] = NO_CODE  # Runtimes refuse an empty set.
     return {
         "n_targets": n_targets,
         "tree_roots": split_id[sizes.cumsum() - sizes].tolist(),
@@ -95,9 +100,9 @@ def _attributes(
         "nodes_missing_value_tracks_true": forest.missing_left[nodes].tolist(),
         "nodes_truenodeids": ids[left].tolist(),
         "nodes_trueleafs": is_leaf[left].astype(int).tolist(),
-        "nodes_falsenodeids": ids[right].tolist(),
+        "nodes_falsenodeids": (ids[right] + is_lone[at]).tolist(),
         "nodes_falseleafs": is_leaf[right].astype(int).tolist(),
-        "leaf_targetids": np.pad(targets, (UNUSED_LEAVES, 0)).tolist(),
-        "leaf_weights": np.pad(weights, (UNUSED_LEAVES, 0)),
+        "leaf_targetids": np.pad(targets.repeat(copies[is_leaf]), (UNUSED_LEAVES, 0)).tolist(),
+        "leaf_weights": np.pad(weights.repeat(copies[is_leaf]), (UNUSED_LEAVES, 0)),
         "membership_values": np.concatenate(members) if members else None,
     }

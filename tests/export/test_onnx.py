@@ -119,6 +119,25 @@ def test_a_very_deep_tree():
     assert_same_answers(chain(1200, 3), np.arange(1300.0).repeat(3).reshape(-1, 3))
 
 
+@pytest.mark.parametrize("second_vote", [(1, 0, 0), (0, 1, 0)])
+@pytest.mark.parametrize("missing_left", [False, True])
+def test_sets_in_a_row_with_like_leaves_stay_apart(second_vote, missing_left):
+    inner = split(1, {2}, leaf(*second_vote), leaf(0, 0, 1), missing_left)
+    model = build([split(1, {1}, leaf(1, 0, 0), inner)], Link("softmax"), TABLE, list("abc"))
+    assert_same_answers(model, random_rows(TABLE, 100))
+
+
+def test_no_root_has_one_number_on_both_branches():
+    """Releases of onnxruntime up to 1.29 misread such a root, be it that of a lone leaf."""
+    stump = split(0, 1.0, leaf(1.0), leaf(2.0))
+    trees = [split(0, 0.0, leaf(3.0), stump), leaf(1.0), split(0, 2.0, stump, leaf(3.0)), leaf(2.0)]
+    model = build(trees, Link("binary"), ARRAY, [0, 1])
+    attributes, _ = onnx_trees.sums(model.forest, ARRAY.n_categories)
+    for root in attributes["tree_roots"]:
+        assert attributes["nodes_truenodeids"][root] != attributes["nodes_falsenodeids"][root]
+    assert_same_answers(model, random_rows(ARRAY, 100))
+
+
 def test_nested_sets_of_many_categories():
     rng, tree = np.random.default_rng(0), leaf(1.0)
     for level in range(12):
