@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +15,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and a test that interrupts a long fit would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Only a run that asks for the fallback may do without the extension.
 FALLBACK_ONLY = os.environ.get("ADABOOST_C_BACKEND") == "python"

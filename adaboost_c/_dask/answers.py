@@ -34,7 +34,7 @@ def answer_lazily(estimator: Any, X: Any, answer: Callable[[Any, Any], Any], nam
         return _map_frame(function, X, shared, f"{name}-{shared.key}", meta)
     chunks = (X.chunks[0], *((size,) for size in meta.shape[1:]))
     dropped = [1] if meta.ndim == 1 else []
-    return X.map_blocks(function, shared, token=name, chunks=chunks, drop_axis=dropped, meta=meta)
+    return X.map_blocks(function, shared, chunks=chunks, drop_axis=dropped, meta=meta)
 
 
 def _map_frame(function: Any, frame: Any, shared: Any, name: str, meta: NDArray[Any]) -> Array:

@@ -118,6 +118,7 @@ def describe_tree(estimator: Any, classifies: bool) -> dict[str, Any] | None:
     described = {name: given.pop(name) for name in TREE_PARAMETERS}
     described["criterion"] = SKLEARN_CRITERIA.get(described["criterion"], described["criterion"])
     given.pop("random_state")
+    listed = given.pop("categorical_features", None)  # from scikit-learn 1.10
     unmet = [name for name, value in given.items() if not is_default(value, defaults[name])]
     if described["criterion"] not in ("gini", "entropy"):
         unmet.append("criterion")
@@ -131,6 +132,8 @@ def describe_tree(estimator: Any, classifies: bool) -> dict[str, Any] | None:
         return None
     for name, value in described.items():
         _check(name, value, "estimator's ")
+    if listed is not None and not isinstance(listed, str):  # "from_dtype" is what we do anyway
+        described["categorical_features"] = listed
     return described
 
 
@@ -206,6 +209,8 @@ def check_parameters(estimator: Any) -> dict[str, Any]:
                 "Set it on the estimator, or leave the estimator out."
             )
         if described := describe_tree(inner, classifies):
+            if "categorical_features" in described and "categorical_features" in changed:
+                raise ValueError("Give categorical_features once, not to estimator as well.")
             params |= described | {"estimator": None}
         else:
             _check_foreign(inner, params.get("algorithm", "R2"), params["max_bins"])

@@ -124,7 +124,7 @@ def _value_contents(batch: Batch, fit: Fit) -> tuple[Any, Any, Any]:
 
 
 def _as_sklearn(rounds: Sequence[Round], fit: Fit) -> Iterator[Any]:
-    """A tree that scikit-learn's can't express is an error or a warning only in its turn."""
+    """A tree that can't be converted faithfully is an error or a warning only in its turn."""
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
     from sklearn.tree._tree import NODE_DTYPE, Tree
 
@@ -140,6 +140,7 @@ def _as_sklearn(rounds: Sequence[Round], fit: Fit) -> Iterator[Any]:
     depths = np.maximum.reduceat(batch.depth, roots).tolist()
     classifies = fit.algorithm in ("SAMME", "SAMME.R")
     weights, values, impurity = (_class_contents if classifies else _value_contents)(batch, fit)
+    _, n_outputs, n_classes = values.shape
 
     columns = {
         "left_child": np.where(is_split, batch.number[batch.left] - batch.root, -1),
@@ -151,18 +152,19 @@ def _as_sklearn(rounds: Sequence[Round], fit: Fit) -> Iterator[Any]:
         "weighted_n_node_samples": weights,
         "n_node_samples": nodes["n_rows"],
     }
+    layout: list[Any] = [schema.n_features, np.full(n_outputs, n_classes, np.intp), n_outputs]
+    if "split_kind" in NODE_DTYPE.names:  # from scikit-learn 1.10, where -1 is a leaf or a number
+        columns["split_kind"] = is_split - 1
+        layout.append(np.full(schema.n_features, -1, np.intp))
     table, ordered = np.zeros(len(is_split), NODE_DTYPE), np.empty(values.shape)
     for name, column in columns.items():
         table[name][batch.number] = column
     ordered[batch.number] = values
 
-    _, n_outputs, n_classes = values.shape
     criterion = "entropy" if fit.criterion == "entropy" else "gini"
     for index, (start, stop) in enumerate(pairwise(batch.starts.tolist())):
         if n_categories[index]:
-            raise ValueError(
-                f"This tree splits on categories, which scikit-learn's can't. {ADVICE}"
-            )
+            raise ValueError(f"A tree that splits on categories isn't converted. {ADVICE}")
         if merges[index]:
             warnings.warn(
                 f"This tree parts values that scikit-learn's predict merges as float32. {ADVICE}",
@@ -174,8 +176,7 @@ def _as_sklearn(rounds: Sequence[Round], fit: Fit) -> Iterator[Any]:
         else:
             tree = DecisionTreeRegressor(max_depth=max(1, depths[index]))
         tree.n_features_in_ = tree.max_features_ = schema.n_features
-        tree.n_outputs_ = n_outputs
-        tree.tree_ = Tree(schema.n_features, np.full(n_outputs, n_classes, np.intp), n_outputs)
+        tree.n_outputs_, tree.is_categorical_, tree.tree_ = n_outputs, None, Tree(*layout)
         state = {"nodes": table[start:stop], "values": ordered[start:stop]}
         tree.tree_.__setstate__(state | {"max_depth": depths[index], "node_count": stop - start})
         yield tree

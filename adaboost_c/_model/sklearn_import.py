@@ -79,6 +79,11 @@ def _check_convertible(fitted: Any) -> None:
     if not hasattr(fitted.estimators_[0], "tree_"):
         name = type(fitted.estimators_[0]).__name__
         raise ValueError(f"Only an ensemble of decision trees can become a Model, not of {name}.")
+    if getattr(fitted.estimators_[0], "is_categorical_", None) is not None:
+        raise ValueError(
+            "Trees with categorical_features can't become a Model, as each has its own codes for "
+            "the categories. Fit adaboost_c's estimator with the same arguments instead."
+        )
 
 
 def _votes(

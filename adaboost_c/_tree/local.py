@@ -125,7 +125,7 @@ class LocalRows(Rows):
             stored = slice(*matrix.indptr[feature : feature + 2])
             repeats = times[matrix.indices[stored]]
             found[feature] = quantile_thresholds(
-                np.append(matrix.data[stored], 0),
+                np.append(matrix.data[stored], [0]),
                 max_bins,
                 np.append(repeats, len(rows) - repeats.sum()),
             )

@@ -153,7 +153,7 @@ def test_a_callback_sees_each_round_once_and_can_stop(backend):
 def test_a_failed_or_interrupted_fit_changes_nothing(backend):
     X, y = blobs()
     model = AdaBoostClassifier(n_estimators=5, warm_start=True).fit(X, y)
-    model.set_params(n_estimators=10**9)
+    model.set_params(n_estimators=10**6)
     before = pickle.dumps(model)
     with pytest.raises(ZeroDivisionError):
         model.fit(X, y, callback=lambda step: 1 / (step.index - 8))

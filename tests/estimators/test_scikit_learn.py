@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from adaboost_c import AdaBoostClassifier, AdaBoostRegressor
+from adaboost_c import AdaBoostClassifier, AdaBoostRegressor, from_sklearn
 
 from ..tables import blobs, slopes
 
@@ -22,6 +22,9 @@ from sklearn.utils.estimator_checks import check_estimator
 def assert_same_tree(ours, theirs):
     for name in ("children_left", "children_right", "feature", "threshold", "n_node_samples"):
         np.testing.assert_array_equal(getattr(ours.tree_, name), getattr(theirs.tree_, name), name)
+    np.testing.assert_array_equal(
+        *(getattr(tree.tree_, "split_kind", 0) for tree in (ours, theirs))
+    )
     for name in ("value", "impurity"):
         np.testing.assert_allclose(
             getattr(ours.tree_, name), getattr(theirs.tree_, name), atol=1e-9
@@ -78,6 +81,23 @@ def test_missing_values_take_the_side_that_scikit_learns_tree_learns(backend):
     np.testing.assert_array_equal(ours.estimators_[0].predict(X), tree.predict(X))
 
 
+@pytest.mark.skipif(
+    not hasattr(DecisionTreeClassifier(), "categorical_features"), reason="scikit-learn 1.10"
+)
+def test_a_trees_categorical_features_are_honoured(backend):
+    X, y = blobs(1500, 4, noise=2)
+    X[:, 0] = np.floor(X[:, 0]).clip(-4, 4) * 4 % 9
+    tree = DecisionTreeClassifier(max_depth=2, min_samples_leaf=25, categorical_features=[0])
+    theirs = ensemble.AdaBoostClassifier(tree, n_estimators=8, random_state=0).fit(X, y)
+    ours = AdaBoostClassifier(tree, n_estimators=8).fit(X, y)
+    assert (ours.model_.forest.category_start >= 0).any()
+    np.testing.assert_allclose(ours.decision_function(X), theirs.decision_function(X), atol=1e-9)
+    with pytest.raises(ValueError, match="categorical_features once"):
+        AdaBoostClassifier(tree, categorical_features=[1]).fit(X, y)
+    with pytest.raises(ValueError, match="categorical_features can't become a Model"):
+        from_sklearn(theirs)
+
+
 def test_regression_trees_are_scikit_learns(backend):
     X, y = slopes(1000)
     weights = np.random.default_rng(0).random(1000)
@@ -108,7 +128,7 @@ def test_members_of_every_algorithm_are_trees(algorithm):
         )
 
 
-def test_trees_that_scikit_learn_cannot_express_say_so():
+def test_trees_that_cannot_be_converted_say_so():
     y = np.arange(20) >= 10
     with pytest.raises(ValueError, match=r"plot\.tree"):
         AdaBoostClassifier(categorical_features=[0]).fit(y[:, None] + 1, y).estimators_[0]

@@ -64,7 +64,8 @@ class Partition:
         if self.columns.bins is not None:
             return matrix[:, feature][source].astype(np.float64)
         stored = slice(*matrix.indptr[feature : feature + 2])
-        indices, data = np.append(matrix.indices[stored], -1), np.append(matrix.data[stored], 0)
+        indices = np.append(matrix.indices[stored], [-1])
+        data = np.concatenate([matrix.data[stored], [0]], dtype=np.float64)
         place = np.searchsorted(indices[:-1], source)
         return np.where(indices[place] == source, data[place], 0).astype(np.float64)
 
