@@ -29,7 +29,7 @@ def first_fault(forest: Any, n_categories: NDArray[np.int32]) -> str | None:
     if forest.missing_left.max() > 1:
         return Fault.MISSING_LEFT
     subsets = np.flatnonzero(first_word != -1)
-    counts = np.concatenate([n_categories, [0]], dtype=np.int64)[feature[subsets]]  # a leaf has none
+    counts = np.append(n_categories, [0]).astype(np.int64)[feature[subsets]]  # a leaf has none
     ends = first_word[subsets] + (counts + 31) // 32
     if ((first_word[subsets] < 0) | (counts == 0) | (ends > len(forest.category_bits))).any():
         return Fault.SUBSET
