@@ -2,8 +2,8 @@
 
 import datetime as dt
 import operator
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress
+from collections.abc import Iterable
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .. import _kernels
 from .._data.schema import Schema
 from .._model.forest import Forest
 from .._model.model import Model
-from .._model.splits import left_categories
+from .._model.splits import category_sides
 
 EPOCH = dt.datetime(1970, 1, 1)
 #: Between two of these powers, a number needs that many digits to show all whole ones and one more.
@@ -147,32 +147,35 @@ class Wording:
 
         The shape is (splits, 2, 3), as each text comes in three pieces.
         """
-        forest, schema = self.model.forest, self.model.schema
+        forest = self.model.forest
         features, missing_left = forest.feature[splits], forest.missing_left[splits]
         words = SIDES.take(missing_left, axis=0)
         words[:, 0, 1] = words[:, 1, 1] = self._bounds[splits]
         is_lone = (forest.threshold[splits] == np.inf) & (missing_left == 0)
-        if len(at := schema.n_categories[features].nonzero()[0]):
-            sides = self._members(np.take(splits, at).tolist(), features[at].tolist())
-            words[at, :, 1] = list(sides)
+        if len(at := np.flatnonzero(forest.category_start[splits] >= 0)):
+            words[at, 0, 1], words[at, 1, 1] = self._members(np.take(splits, at), features[at])
             words[at, :, 0], words[at, :, 2] = "in {", "}" + words[at, :, 2]
             is_lone[at] = words[at, 1 - missing_left[at], 1] == ""
         if np.count_nonzero(is_lone):
             words[is_lone] = LONE_SIDES[missing_left[is_lone]]
         return words
 
-    def _members(self, splits: list[int], features: list[int]) -> Iterator[Sequence[str]]:
-        """For each split, the categories that go left and those that go right."""
-        forest, categories = self.model.forest, self.model.categories_
-        names = {j: list(map(repr, categories[j] or ())) for j in set(features)}
-        for split, feature in zip(splits, features, strict=True):
-            chosen = left_categories(forest, split, len(names[feature]))
-            sides = chosen.tobytes(), (~chosen).tobytes()
-            if self.room is None:
-                yield [", ".join(compress(names[feature], side)) for side in sides]
-            else:
-                own = categories[feature] or ()
-                yield [self._listed(self._quoted(compress(own, side))) for side in sides]
+    def _members(self, splits: NDArray[Any], features: NDArray[Any]) -> list[list[str]]:
+        """The categories that go left at each split, then those that go right."""
+        model, used = self.model, np.flatnonzero(np.bincount(features))
+        counts = model.schema.n_categories
+        own = chain.from_iterable(model.categories_[j] or () for j in used.tolist())
+        names = np.fromiter(map(repr, own) if self.room is None else own, object)
+        first_name = (counts[used].cumsum() - counts[used])[np.searchsorted(used, features)]
+        goes_left, starts = category_sides(model.forest, splits, counts[features])
+        shifts, sides = first_name - starts[:-1], []
+        join = ", ".join if self.room is None else lambda side: self._listed(self._quoted(side))
+        for chosen in goes_left:
+            (places,) = chosen.nonzero()
+            ends = places.searchsorted(starts)
+            listed = names.take(places + shifts.repeat(np.diff(ends))).tolist()
+            sides.append([join(listed[start:stop]) for start, stop in pairwise(ends.tolist())])
+        return sides
 
     def leaves(self, rows: Any) -> list[str]:
         """What these rows of ``values`` add to ``decision_function``, or a regressor's values."""

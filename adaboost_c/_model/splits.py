@@ -13,8 +13,27 @@ def left_categories(forest: Forest, node: int, n_categories: int) -> NDArray[np.
     """For a split on a categorical feature, say of each code whether it goes left."""
     if (start := forest.category_start.item(node)) < 0:
         return np.arange(n_categories) <= forest.threshold[node]
-    words = forest.category_bits[start : start + (n_categories + 31) // 32].astype("<u4")
-    return np.unpackbits(words.view(np.uint8), count=n_categories, bitorder="little").view(bool)
+    return _unpacked(forest.category_bits[start : start + (n_categories + 31) // 32])[:n_categories]
+
+
+def category_sides(
+    forest: Forest, splits: NDArray[Any], n_categories: NDArray[np.int32]
+) -> tuple[list[NDArray[np.bool_]], NDArray[Any]]:
+    """``left_categories`` of many sets end to end, then the same for the right; and their starts.
+
+    Each set is padded to whole words with codes that go neither way.
+    """
+    n_words = (n_categories + 31) // 32
+    starts = np.append(0, n_words.cumsum())
+    shifts = (forest.category_start[splits] - starts[:-1]).repeat(n_words)
+    words = forest.category_bits.take(shifts + np.arange(starts[-1]))
+    used = np.full(len(words), 0xFFFFFFFF, np.uint32)
+    used[starts[1:] - 1] >>= (-n_categories % 32).astype(np.uint32)
+    return [_unpacked(words & used), _unpacked(~words & used)], 32 * starts
+
+
+def _unpacked(words: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    return np.unpackbits(words.astype("<u4").view(np.uint8), bitorder="little").view(bool)
 
 
 def leaves_by_tree(forest: Forest) -> tuple[NDArray[np.float64], NDArray[np.intp]]:

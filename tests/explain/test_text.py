@@ -1,3 +1,5 @@
+from ast import literal_eval
+
 import numpy as np
 import pytest
 
@@ -41,6 +43,18 @@ tree 3, weight 1
   always: +0.25 ('yes')
 """
     )
+
+
+@pytest.mark.parametrize("count", [2, 31, 32, 33, 64, 100])
+def test_each_category_is_listed_on_its_side(count):
+    schema = Schema(3, special={0: tuple(range(count)), 2: ("a", "b", "c")})
+    odd = set(range(1, count, 2))
+    trees = [split(2, {1}, leaf(0.0), leaf(1.0)), split(0, odd, leaf(0.0), leaf(1.0))] * 2
+    text = build(trees, Link("median"), schema, None).to_text()
+    sides = [
+        line[line.index("{") : line.index("}") + 1] for line in text.split("\n") if "{" in line
+    ]
+    assert list(map(literal_eval, sides)) == [{"b"}, {"a", "c"}, odd, set(range(0, count, 2))] * 2
 
 
 def test_many_classes_list_a_vote_briefly_and_scores_in_order():

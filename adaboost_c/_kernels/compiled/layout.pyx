@@ -69,10 +69,13 @@ cdef class Layout:
             self.rank_votes(forest.values[:, 0], forest.tree_weight)
         self.link_splits(len(forest.values))
 
+        cdef Py_ssize_t most_nodes = 0, tree
+        for tree in range(plan.n_trees):
+            most_nodes = max(most_nodes, self.tree_start[tree + 1] - self.tree_start[tree])
         plan.form = WALKED
-        if not self.tables_fit(forest, n_categories):
+        if most_nodes >= 2 * MAX_LEAVES or not self.tables_fit(forest, n_categories):
             return
-        plan.form = ADDITIVE if np.diff(forest.tree_start).max() == 3 and not median else SWEPT
+        plan.form = ADDITIVE if most_nodes == 3 and not median else SWEPT
         plan.zeros = <const double *> self.allocate(plan.width, sizeof(double))
         self.make_columns(forest)
         plan.n_parts = plan.n_columns if plan.form == ADDITIVE else plan.n_trees
@@ -136,10 +139,11 @@ cdef class Layout:
     cdef bint tables_fit(self, forest, n_categories) except -1:
         """Leaves may share values and subsets their bits, so tables could dwarf the forest."""
         doubles = len(forest.feature) * <object> self.plan.width
-        codes = int(n_categories[forest.feature[forest.category_start >= 0]].sum(dtype=np.int64))
+        codes = 0
+        if self.plan.has_subsets:
+            codes = n_categories[forest.feature[forest.category_start >= 0]].sum(dtype=np.int64)
         return (
-            np.diff(forest.tree_start).max() < 2 * MAX_LEAVES
-            and doubles <= 2**23 + 4 * forest.values.size + len(forest.feature)
+            doubles <= 2**23 + 4 * forest.values.size + len(forest.feature)
             and codes <= 2**23 + 32 * forest.category_bits.size
         )
 
