@@ -12,7 +12,7 @@ print(*(name for extra in sys.argv[1:] for name in extras[extra]), sep='\n')" "$
 mapfile -t newest < <(extras test)
 mapfile -t oldest < <(extras plot onnx dask | sed 's/>=/==/')
 light_env newest python=3.14 --upgrade "${newest[@]}"
-light_env oldest python=3.11 "${oldest[@]}" "onnxruntime==1.23.*" "numpy<2" "pandas<3" scikit-learn
+light_env oldest python=3.11 "${oldest[@]}" "onnxruntime==1.23.*" "pandas<3" scikit-learn
 
 export PYTHONPATH=$work/site
 status=0

@@ -1,11 +1,11 @@
 """From a row's totals to its decision values, probabilities and label."""
 
 from libc.math cimport INFINITY, fabs, nextafter
-from libc.stdint cimport int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int64_t, uint8_t
 
 from .arrays cimport bytes_of
 from .cpu cimport use_avx2
+from .elementary cimport exp_in_range
 
 cdef extern from "cpu.h" nogil:
     """
@@ -21,24 +21,8 @@ cdef struct Job:
 
 
 cdef inline double exp_below_zero(double z) noexcept nogil:
-    """See the fallback's twin, which does the same operations in the same order."""
-    cdef double shift = 6755399441055744.0  # 1.5 * 2**52: adding it rounds to a whole number
-    cdef double shifted, power, rest, square, even, odd, two_to_power
-    cdef uint64_t bits
-    z = ((z if z > -700.0 else -700.0) - 32.0) + 32.0
-    shifted = z * 1.4426950408889634 + shift
-    power = shifted - shift
-    rest = (z - power * 0.6931471803691238) - power * 1.9082149292705877e-10
-    square = rest * rest
-    even = (1.0 / 479001600.0 * square + 1.0 / 3628800.0) * square + 1.0 / 40320.0
-    even = (((even * square + 1.0 / 720.0) * square + 1.0 / 24.0) * square + 0.5) * square + 1.0
-    odd = (1.0 / 6227020800.0 * square + 1.0 / 39916800.0) * square + 1.0 / 362880.0
-    odd = ((odd * square + 1.0 / 5040.0) * square + 1.0 / 120.0) * square + 1.0 / 6.0
-    odd = odd * square + 1.0
-    memcpy(&bits, &shifted, 8)
-    bits = (bits + 1023) << 52
-    memcpy(&two_to_power, &bits, 8)
-    return (even + odd * rest) * two_to_power
+    """The fallback's twin says why z is rounded."""
+    return exp_in_range(((z if z > -700.0 else -700.0) - 32.0) + 32.0)
 
 
 cdef inline void sigmoids(double total, double scale, double *no, double *yes) noexcept nogil:
