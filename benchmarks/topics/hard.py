@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from ..datasets import TEST_ROWS, friedman, split
-from ..fits import compare, gbm, ours, time_fit
+from ..fits import compare, gbm, ours, scikit_learn, time_fit
 from ..harness import benchmark
 from ..learners import lightgbm
 from .shapes import as_is, awkward, shaped
@@ -77,7 +77,13 @@ def fit_hardest():
         kind = "regressor" if task.is_regression else f"{len(np.unique(task.y))} classes"
         detail = ", ".join([task.name, kind, f"depth {depth}", *option.values()])
         our = ours(task, ROUNDS, depth, **option)
-        yield compare(task, our, gbm(task, ROUNDS, depth), detail, target=1)
+        peer = gbm(task, ROUNDS, depth)
+        yield compare(task, our, peer, detail, target=1)
+        if task.is_regression:  # the only peer that fits the same model
+            yield compare(task, our, scikit_learn(task, ROUNDS, depth), detail, target=1)
+        elif option == logit and task not in (tall, tall_6):  # which train no twin
+            bare = ours(task, ROUNDS, depth, calibration="none", **option)
+            yield compare(task, bare, peer, f"{detail} *", target=1)
     peer = time_fit("LightGBM", lightgbm(categories, ROUNDS, 7), categories)
     detail = "2,000 categories, 2 classes, depth 7"
     yield compare(categories, ours(categories, ROUNDS, 7), peer, detail, target=1)
