@@ -21,8 +21,6 @@ USEFUL = 4
 MIXED = 1e-3
 #: Keeps the slope of AdaBoost.MH's square root finite at a pure side.
 ROOT_SMOOTHING = 2.0**-20
-#: That slope still magnifies rounding this much, and so the tolerance.
-ROOT_SLOPE = 2.0**10
 #: With more outputs than this, categories are ordered for the heaviest ones only.
 CATEGORY_ORDERS = 8
 #: Shares are rounded to this many steps before sorting, so that rounding can't reorder equal ones.
@@ -45,6 +43,9 @@ class Criterion(IntEnum):
     SIGN_ROOTS = 4
     SQUARES = 5  # per output, a weight and the weighted targets' negative and positive sums
 
+
+#: Near a pure side, these criteria's slopes magnify rounding this much, and so the tolerance.
+SLOPES = {Criterion.ENTROPY: 2.0**5, Criterion.SIGN_ROOTS: 2.0**10}
 
 NODE = np.dtype(
     [

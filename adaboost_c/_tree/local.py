@@ -75,10 +75,7 @@ class LocalRows(Rows):
         return kernel.search(first, last, deeper, flat, salt, allowed)
 
     def split(self, first: int, last: int) -> int:
-        partition = self.part.partition
-        count = partition.branch(first, last)
-        partition.split(first, last, True)
-        return count
+        return self.part.notes["search"].split(first, last)
 
     def apply(self, tree: Tree) -> None:
         self._leaf_stats = None

@@ -126,6 +126,23 @@ def test_weak_splits_in_long_bins_below_the_root(compiled, levels):
     check_every_split(X if levels is None else np.round(X * levels / 4), y, depth=4)
 
 
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_features_that_all_follow_the_rows_order(compiled, n_classes):
+    """A deep node is then a range of every feature, and has all the rows of a few bins."""
+    random = np.random.default_rng(0)
+    X = np.sort(random.random((30_000, 3)), axis=0)
+    y = (40 * X[:, 0] + random.normal(size=30_000)).astype(int) % n_classes
+    check_every_split(X, y, depth=7, rounds=6)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_a_weight_of_a_histograms_rounding_settles_no_tie(backend, criterion):
+    """The features differ in one row, which spoils a pure side, where entropy is steepest."""
+    X, y, weights = [[0, 0], [1, 1], [1, 0]], [0, 1, 1], [0.5, 0.5, 2e-13]
+    models = (AdaBoostClassifier(criterion=criterion, random_state=seed) for seed in range(12))
+    assert {model.fit(X, y, weights).model_.forest.feature[0] for model in models} == {0, 1}
+
+
 def test_rows_at_the_weight_floor_stay_exact(backend):
     X, y = blobs(400, 4, noise=0.45)
     check_every_split(X, y, rounds=250)
@@ -207,6 +224,14 @@ def test_threads_change_no_bit(compiled, settings):
     for other in others:
         assert_same_trees(one, other, exactly=True)
         assert one.model_.link.scale == other.model_.link.scale
+
+
+def test_threads_change_no_bit_of_the_importances(compiled):
+    """Weak splits leave many bins open, which the threads rule out at different times."""
+    X, y = blobs(200_000, 6, noise=2)
+    models = (AdaBoostClassifier(n_estimators=20, max_depth=6, n_jobs=n) for n in (1, 2, 5))
+    one, *others = (model.fit(X, y).feature_importances_ for model in models)
+    np.testing.assert_array_equal(others, [one, one])
 
 
 def test_threads_change_no_bit_of_a_sparse_regressor(compiled):

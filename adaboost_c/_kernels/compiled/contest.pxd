@@ -30,6 +30,7 @@ cdef struct Worker:
     const Target *targets
     const Rounding *rounding
     double n_exact  # rows summed again, as their rounded values could not rule a bin out
+    Py_ssize_t n_sorted  # rows of rough runs, since it was last cleared
     double *straight_until  # per feature and code, if the target is a whole root of two classes
     double best[MOST_TARGETS]
     Buffer contenders, bits, bins

@@ -14,7 +14,7 @@ from .elementary cimport log_of
 from .outputs cimport output_score, outputs
 from .state cimport ENTROPY, ERROR, GINI, SIGN_ROOTS, SQUARES, bits_of, from_bits
 
-from ..buffers import MIXED, ROOT_SLOPE, ROOT_SMOOTHING, TOLERANCE, USEFUL
+from ..buffers import MIXED, ROOT_SMOOTHING, SLOPES, TOLERANCE, USEFUL
 
 cdef extern from *:
     """
@@ -29,7 +29,8 @@ cdef enum:
     TILE = 192
 
 cdef double tolerance = TOLERANCE, useful = USEFUL, mixed = MIXED
-cdef double root_smoothing = ROOT_SMOOTHING, root_slope = ROOT_SLOPE
+cdef double root_smoothing = ROOT_SMOOTHING
+cdef double root_slope = SLOPES[SIGN_ROOTS], entropy_slope = SLOPES[ENTROPY]
 
 
 cdef inline double class_term(int criterion, double so_far, double w, double unit) noexcept nogil:
@@ -325,7 +326,9 @@ cdef bint aim(
                 terms = max(output[0] + output[1], t.least_side)
                 t.score += output_score(criterion, output[0], output[1], t.least_side, t.limit)
             impurity += 4 * output[size - 2] * output[size - 1] / terms
-    t.tolerance = tolerance * scale * (root_slope if criterion == SIGN_ROOTS else 1)
+    t.tolerance = tolerance * scale * (
+        root_slope if criterion == SIGN_ROOTS else entropy_slope if criterion == ENTROPY else 1
+    )
     flat = flat and criterion != ERROR and impurity > mixed * scale
     t.least_gain = -t.tolerance if flat else useful * t.tolerance
     return scale > 0 and (criterion == SQUARES or impurity > t.tolerance)

@@ -5,7 +5,7 @@ from .crew cimport Crew
 from .state cimport Buffer, Data
 
 cdef enum:
-    UNSORTED, ROUGH, SORTED
+    UNSORTED, SORTED, ROUGH  # and from there up, by the rows that scans have had to sort
 
 cdef struct Order:
     uint32_t *start  # per code, and one more; all zero until the rows are listed
@@ -18,4 +18,4 @@ cdef inline Py_ssize_t rows_in(Order order, int first, int last) noexcept nogil:
 
 
 cdef int order_by_bin(Crew crew, const Data *data, int feature, Order order, Buffer *room) except -1
-cdef int sort_bin(Worker *w, int feature, Order order, int code, bint roughly) except -1 nogil
+cdef int sort_bin(Worker *w, int feature, Order order, int code) except -1 nogil

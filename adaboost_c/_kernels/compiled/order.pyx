@@ -122,16 +122,14 @@ cdef int sort_by_depth(Worker *w, uint32_t *rows, Py_ssize_t count) except -1 no
     return 0
 
 
-cdef int sort_bin(Worker *w, int feature, Order order, int code, bint roughly) except -1 nogil:
+cdef int sort_bin(Worker *w, int feature, Order order, int code) except -1 nogil:
+    """Sort it roughly if it has depths, until scans have sorted as many rows as it holds."""
     cdef uint32_t *rows = order.rows + order.start[code]
-    cdef Py_ssize_t count = order.start[code + 1] - order.start[code], i
-    if order.sorting[code] == UNSORTED and has_depths(w.data, feature):
-        if roughly and count:
-            order.sorting[code] = ROUGH
-            return sort_by_depth(w, rows, count)
-        for i in range(count):
-            rows[i] &= 0xFFFFFF
-    if order.sorting[code] == UNSORTED or order.sorting[code] == ROUGH and not roughly:
+    cdef Py_ssize_t count = order.start[code + 1] - order.start[code]
+    if order.sorting[code] == UNSORTED and has_depths(w.data, feature) and count:
+        order.sorting[code] = ROUGH
+        return sort_by_depth(w, rows, count)
+    if order.sorting[code] == UNSORTED or order.sorting[code] >= ROUGH + count:
         order.sorting[code] = SORTED
         sort_rows(w, feature, rows, count)
     return 0

@@ -19,19 +19,21 @@ from .targets cimport Targets
 
 import numpy as np
 
-cdef enum:
-    LONG_BIN = 200  # rows, above which sorting all of them costs more than each node's few
-
 cdef struct Group:
     # The open bins of one target and feature.
     Py_ssize_t start, count
 
 
-cdef bint wants_order(const Worker *w, int node, Py_ssize_t n_bins) noexcept nogil:
-    """Whether sifting whole bins for the node's rows beats sifting its rows for the bins."""
-    cdef double n_rows = <double>w.rows.nodes[node].n_rows
+cdef bint wants_order(const Worker *w, OpenBin **bins, Py_ssize_t n_bins) noexcept nogil:
+    """Whether sifting whole bins for the node's rows beats sifting and sorting its rows."""
+    cdef const Target *t = w.targets + bins[0].target
+    cdef double n_rows = <double>w.rows.nodes[t.node].n_rows, weight = 0
     cdef double share = <double>n_bins / w.data.n_codes
-    return share * w.data.n_rows < n_rows * (1 + 16 * share)
+    cdef const OpenBin *found
+    for found in bins[:n_bins]:
+        weight += found.weight
+    # A feature that goes with those split above has most of the node's rows in a few bins.
+    return share * w.data.n_rows < n_rows * (1 + 16 * max(share, weight / t.weight))
 
 
 cdef inline Py_ssize_t count_last_ties(const uint32_t *rows, Py_ssize_t count) noexcept nogil:
@@ -50,7 +52,7 @@ cdef int refine_bins(
     cdef const Target *t = w.targets + bins[0].target
     cdef int feature = bins[0].feature
     cdef const uint8_t *codes = codes_of(w.data, feature)
-    cdef bint ordered = wants_order(w, t.node, n_bins)
+    cdef bint ordered = wants_order(w, bins, n_bins)
     cdef uint8_t is_open[BYTE_CODES]
     cdef const int32_t *members
     cdef uint32_t *rows
@@ -84,8 +86,8 @@ cdef int refine_bins(
                 continue
             rows = order.rows + order.start[found.code]
             count = rows_in(order, found.code, found.code + 1)
-            sort_bin(w, feature, order, found.code, target_of.of_row == NULL or count > LONG_BIN)
-            run.is_rough = order.sorting[found.code] == ROUGH
+            sort_bin(w, feature, order, found.code)
+            run.is_rough, w.n_sorted = order.sorting[found.code] >= ROUGH, 0
             if target_of.of_row != NULL:
                 chosen = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
                 n_tied = 0 if run.is_rough else count_last_ties(rows, count)
@@ -104,6 +106,8 @@ cdef int refine_bins(
             run.rows, run.count, bend = rows, count, 1
             memcpy(run.left, found + 1, t.n_planes * sizeof(double))
             scan_run(w, &run, False)
+            if run.is_rough and target_of.of_row != NULL:
+                order.sorting[found.code] += <uint32_t>w.n_sorted
             if run.bend != NULL:
                 cell = <Py_ssize_t>feature * w.data.n_codes + found.code
                 w.straight_until[cell] = w.rows.wear + 1 - bend
@@ -118,7 +122,7 @@ cdef int add_bins(
     cdef double *own = <double *>reserve(&w.tallies, t.n_planes * sizeof(double))
     cdef int code, plane
     for code in range(first, last):
-        sort_bin(w, feature, order, code, True)
+        sort_bin(w, feature, order, code)
         memset(own, 0, t.n_planes * sizeof(double))
         sum_rows(w, t, order.rows + order.start[code], rows_in(order, code, code + 1), own)
         for plane in range(t.n_planes):
@@ -140,8 +144,8 @@ cdef int refine_rounded(Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order orde
         run.count = rows_in(order, found.code, found.code + 1)
         if run.count == 0 or found.bound < floor_of(w, t) - t.tolerance:
             continue
-        sort_bin(w, feature, order, found.code, True)
-        run.is_rough = order.sorting[found.code] == ROUGH
+        sort_bin(w, feature, order, found.code)
+        run.is_rough = order.sorting[found.code] >= ROUGH
         memcpy(run.left, found + 1, size)
         if not may_reach(w, &run):
             continue
@@ -184,7 +188,7 @@ cdef class Refiner:
             while i < count and bins[i].feature == first.feature and bins[i].target == first.target:
                 i += 1
             group.count = i - group.start
-            if wants_order(self.batch.workers, self.batch.first + first.target, group.count):
+            if wants_order(self.batch.workers, bins + group.start, group.count):
                 self.batch.marked[first.target] = True
                 order = self.order_of(first.feature)
                 if order.start[self.data.n_codes] == 0:

@@ -1,6 +1,7 @@
 """Trying every threshold along a run of sorted rows."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
+from libc.string cimport memcpy, memset
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
 from .cpu cimport prefetch
@@ -80,7 +81,14 @@ cdef Py_ssize_t sift(
         size, mask = min(count - start, 64), 0
         for i in range(size):
             mask |= <uint64_t>(marks.of_row[rows[start + i] & ROW] == mark) << i
-        for i in range(size):
+        if mask == ~<uint64_t>0:  # as in a node that is a range of this feature
+            memcpy(out + kept + 1, rows + start, 64 * sizeof(uint32_t))
+            last, kept, start = rows[start + 63], kept + 64, start + 64
+            continue
+        for i in range(size if mask == 0 else 0):
+            last |= rows[start + i] & ~<uint32_t>ROW
+        out[kept] = last
+        for i in range(size if mask else 0):
             row, keep = rows[start + i], mask >> i & 1
             last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
             kept += keep
@@ -161,8 +169,10 @@ cdef inline void fetch_rows(
     const Rows *all_rows, const uint32_t *rows, Py_ssize_t start, Py_ssize_t stop
 ) noexcept nogil:
     cdef Py_ssize_t width = all_rows.width, i
-    for i in range(start, stop):
-        fetch_values(all_rows.values + <Py_ssize_t>(rows[i] & ROW) * width, width)
+    for i in range(start, stop if width <= 2 else 0):
+        prefetch(values_of(all_rows, rows[i]))
+    for i in range(start, stop if width > 2 else 0):
+        fetch_values(values_of(all_rows, rows[i]), width)
 
 
 cdef void sum_rows(
@@ -189,7 +199,10 @@ cdef inline void lay_rows(
     """Make a candidate of the start, and of the end of every row."""
     cdef const Target *t = s.target
     cdef double a, b, value, in_second, owed_a, owed_b
-    cdef Py_ssize_t i
+    cdef const int32_t *channels
+    cdef const double *values
+    cdef double *left
+    cdef Py_ssize_t width = w.rows.width, i, j, row
     if w.rows.second_group >= 0 and w.rows.width == 1 and t.n_planes == t.n_channels == 2:
         a, b, owed_a, owed_b = sums[0], sums[1], w.rows.owed[0], w.rows.owed[1]
         for i in range(count):
@@ -197,12 +210,25 @@ cdef inline void lay_rows(
             value = w.rows.values[rows[i] & ROW]
             in_second = value * <int>((rows[i] & ROW) >= w.rows.second_group)
             a, b = a + (value - in_second) * owed_a, b + in_second * owed_b
-        sums[0], sums[1] = a, b
-    else:
+        sums[0], sums[1] = s.left[count], s.left[s.pitch + count] = a, b
+        return
+    memset(s.left, 0, t.n_planes * s.pitch * sizeof(double))
+    for i in range(count if width == 1 else 0):
+        row, value = rows[i] & ROW, w.rows.values[rows[i] & ROW]
+        value *= 1 if w.rows.second_group < 0 else w.rows.owed[w.rows.group[row]]
+        s.left[t.plane[w.rows.group[row]] * s.pitch + i + 1] = value
+    for i in range(count if width > 1 else 0):
+        channels, values = channels_of(w.rows, rows[i] & ROW), values_of(w.rows, rows[i])
+        for j in range(width):
+            s.left[channels[j] * s.pitch + i + 1] = values[j]
+    for i in range(count if t.n_planes > t.n_channels else 0):
+        s.left[t.n_channels * s.pitch + i + 1] = 1
+    for j in range(t.n_planes):
+        left = s.left + j * s.pitch
+        left[0] = value = sums[j]
         for i in range(count):
-            note_sums(s, i, sums)
-            add_rows(w, t, rows + i, 1, 1, sums)
-    note_sums(s, count, sums)
+            left[i + 1] = value = value + left[i + 1]
+        sums[j] = value
 
 
 cdef inline void lay_chunks(
@@ -260,6 +286,7 @@ cdef int try_each(
     cdef Sweep s
     if run.is_rough and count_marks(rows, count) < count:
         sort_rows(w, run.feature, rows, count)
+        w.n_sorted += count
     lay_out(&s, &w.fine, run.target, count + 1, 1)
     lay_rows(w, &s, rows, count, sums)
     if run.from_end and count == run.count:

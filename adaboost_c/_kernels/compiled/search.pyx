@@ -14,7 +14,7 @@ from .partition cimport STALE, Partition
 from .refine cimport Refiner
 from .rounded cimport Rounder
 from .sparse cimport SparseColumns
-from .state cimport LANES, SQUARES, Buffer, Data, Rows, extent_of, reserve
+from .state cimport LANES, SQUARES, Buffer, Data, Node, Rows, extent_of, reserve
 from .sweep cimport sweep_block, sweep_rounded
 from .tally cimport Tally
 from .targets cimport Targets
@@ -113,6 +113,19 @@ cdef class Search:
             unsplit += n_wanted - batch.choose(salt)
             PyErr_CheckSignals()
         return unsplit
+
+    def split(self, int first, int last):
+        """Make the splits found for these nodes. Return the tree's new size."""
+        cdef const Node *nodes
+        cdef int index
+        count = self.batch.partition.branch(first, last)
+        self.batch.partition.split(first, last, True)
+        nodes = self.rows.nodes
+        for index in range(first, last if self.sparse is None else 0):
+            # Bins of tied values are sorted fully or not at all, so their sums have one order.
+            if nodes[index].left and not self.data.measured[nodes[index].feature]:
+                self.batch.restate_gain(index)
+        return count
 
     cdef int search_rounded(self) except -1:
         cdef int part

@@ -6,6 +6,7 @@ from .window cimport Window
 cdef struct OpenBin:
     # A bin that may hold the best split. The sums below it follow, one per plane.
     double bound, missing_left
+    double weight  # of its own rows
     double upper[2]  # the first two planes' sums at its upper edge
     int target, feature, code
     Missing missing
@@ -42,6 +43,7 @@ cdef inline int open_bin(
     cdef int plane
     found.bound, found.target = s.bound[below], <int>(t - w.targets)
     found.feature, found.code = feature, code
+    found.weight = s.weight[below + s.stride] - s.weight[below]
     found.missing, found.missing_left, found.is_rounded = missing, missing_left, s.slack != NULL
     for plane in range(2):
         found.upper[plane] = s.left[plane * s.pitch + below + s.stride]

@@ -32,3 +32,4 @@ cdef class Targets:
     cdef int mark_part(self, int part) except -1 nogil
     cdef void share_best(self) noexcept nogil
     cdef int choose(self, uint64_t salt) noexcept nogil
+    cdef int restate_gain(self, int index) except -1

@@ -6,9 +6,9 @@ from libc.stdint cimport UINT8_MAX, int32_t, int64_t, uint8_t, uint32_t, uint64_
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
-from .contest cimport MOST_TARGETS, Contender, Worker, free_worker, precedes
+from .contest cimport MOST_TARGETS, Contender, Worker, free_worker, lay_out, precedes, score
 from .crew cimport Task
-from .gain cimport Target, aim, weight_of
+from .gain cimport Sweep, Target, aim, weight_of
 from .partition cimport Partition
 from .state cimport GINI, Marks, Node, count_below, members_of, reserve
 
@@ -153,3 +153,21 @@ cdef class Targets:
                 node.threshold = node.lower = node.upper = 0
                 memcpy(node_bits, bits[target] + c.bits, n_words * sizeof(uint32_t))
         return n_split
+
+    cdef int restate_gain(self, int index) except -1:
+        """Take a split's gain from its children's sums.
+
+        A scan's last bits depend on the order that earlier scans left, and so on threads' timing.
+        """
+        cdef Node *node = self.rows.nodes + index
+        cdef Py_ssize_t size = self.rows.n_channels
+        cdef Target *t = self.targets
+        cdef int plane
+        cdef Sweep s
+        aim(t, self.rows.stats + index * size, <int>size, <double>node.n_rows, False)
+        lay_out(&s, &self.workers.fine, t, 1, 1)
+        for plane in range(t.n_channels):
+            s.left[plane * s.pitch] = self.rows.stats[node.left * size + t.channel[plane]]
+        score(self.workers, &s, False)
+        node.gain = s.gain[0] if s.gain[0] > t.tolerance else 0
+        return 0

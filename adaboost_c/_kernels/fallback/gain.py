@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..buffers import MIXED, ROOT_SLOPE, ROOT_SMOOTHING, TOLERANCE, USEFUL, Criterion, SplitRule
+from ..buffers import MIXED, ROOT_SMOOTHING, SLOPES, TOLERANCE, USEFUL, Criterion, SplitRule
 
 Sums = NDArray[np.float64]
 
@@ -40,9 +40,7 @@ class Target:
             impurity = np.sum(
                 4 * total[::2] * total[1::2] / self._at_least(total[::2] + total[1::2])
             )
-        self.tolerance = (
-            TOLERANCE * scale * (ROOT_SLOPE if self.criterion == Criterion.SIGN_ROOTS else 1)
-        )
+        self.tolerance = TOLERANCE * scale * SLOPES.get(self.criterion, 1)
         flat = flat and self.criterion != Criterion.ERROR and impurity > MIXED * scale
         self.least_gain = -self.tolerance if flat else USEFUL * self.tolerance
         self.is_open = scale > 0 and (

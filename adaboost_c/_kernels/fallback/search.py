@@ -97,6 +97,12 @@ class Search:
                 np.bitwise_or.at(table.bits[index], codes >> 5, np.uint32(1) << (codes & 31))
         return unsplit
 
+    def split(self, first: int, last: int) -> int:
+        """Make the splits found for these nodes. Return the tree's new size."""
+        count = self.partition.branch(first, last)
+        self.partition.split(first, last, True)
+        return count
+
     def _row_sums(self, target: Target, rows: NDArray[np.intp]) -> Sums:
         """What each row adds to each plane, with shape (planes, rows)."""
         partition = self.partition
