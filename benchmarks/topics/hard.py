@@ -54,11 +54,19 @@ def shuffled(X, rng):
     return rng.permutation(X)
 
 
+def with_one_trend():
+    """Twelve columns in almost the same order, as timestamps and running totals are."""
+    rng, rows = np.random.default_rng(3), 100_000
+    X = rng.permutation(rng.exponential(size=(rows + TEST_ROWS, 12)).cumsum(axis=0))
+    score = np.sin(X[:, 0] / 3_000) + rng.standard_normal(len(X))
+    return split("12 running totals", X, (score > 0).astype(int), rows)
+
+
 @benchmark("Fit 30 rounds, the hardest cases")
 def fit_hardest():
     tiny, categories = shaped("200 x 12"), shaped("2,000 categories")
     tall, tall_6 = (awkward("200,000 x 12", as_is, 200_000, 12, classes) for classes in (2, 6))
-    logit = {"algorithm": "logit"}
+    logit, trend = {"algorithm": "logit"}, with_one_trend()
     for task, depth, option in (
         (friedman(200, 12), 3, {}),
         (friedman(2_000, 20), 3, {}),
@@ -71,6 +79,8 @@ def fit_hardest():
         (tall_6, 7, logit),
         (shaped("a class of 0.5%"), 5, logit),
         (awkward("300 rows repeated", repeated_rows), 5, {}),
+        (trend, 1, {}),
+        (trend, 7, {}),
         (awkward("pure noise", shuffled), 5, {"criterion": "entropy"}),
         (shaped("float64"), 6, {"criterion": "error"}),
     ):
