@@ -21,6 +21,13 @@
 #define ADA_PREFETCH(address) ((void)(address))
 #endif
 
+/* Take a line from other cores ahead of a store. The builtin won't on x86-64's baseline. */
+#if ADA_X86 && (defined(__GNUC__) || defined(__clang__))
+#define ADA_CLAIM(address) __asm__ volatile("prefetchw (%0)" : : "r"(address))
+#else
+#define ADA_CLAIM(address) ADA_PREFETCH(address)
+#endif
+
 #if ADA_X86 && (defined(__GNUC__) || defined(__clang__))
 #define ADA_AVX2 __attribute__((target("avx2")))
 #define ADA_FLATTEN __attribute__((flatten))

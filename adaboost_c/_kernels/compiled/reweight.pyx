@@ -13,10 +13,14 @@ from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from .arrays cimport address_of
+from .cpu cimport claim
 from .crew cimport Task
 from .partition cimport CURRENT, SCALED, STALE, Partition
 from .state cimport Rows, append, channels_of, first_run, members_of
 from .vectors cimport scale_four
+
+cdef enum:
+    AHEAD = 96
 
 cdef double FAR_FROM_ONE = 0.1  # a lower factor is likely to take some row to the floor
 cdef double MOST_SUM_DRIFT = 128 * DBL_EPSILON
@@ -45,6 +49,11 @@ cdef inline double scale_run(
     while i < count:
         size = min(count - i, 4)
         # Loading four rows before storing any keeps the stores from stalling the loads.
+        if i + AHEAD + 4 <= count:
+            for j in range(4):
+                claim(values + members[i + AHEAD + j])
+            claim(changed_rows + n + 2 * AHEAD)
+            claim(changes + n + AHEAD)
         if size == 4:
             for j in range(4):
                 rows[j] = members[i + j]
