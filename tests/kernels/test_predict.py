@@ -1,4 +1,5 @@
 import tracemalloc
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -38,7 +39,8 @@ def layouts(X):
     yield np.asfortranarray(X)
     yield np.repeat(X[::-1, ::-1], 2, axis=1)[::-1, ::-2]
     yield as_sparse(X)
-    yield as_sparse(X, by_column=True)
+    if find_spec("scipy"):  # which turns it, as it made any that a user has
+        yield as_sparse(X, by_column=True)
 
 
 @pytest.mark.parametrize(("kind", "outputs"), KINDS)

@@ -20,7 +20,7 @@ from .state cimport Rows, append, channels_of, first_run, members_of
 from .vectors cimport scale_four
 
 cdef enum:
-    AHEAD = 96
+    AHEAD = 96  # rows between a claim and its store
 
 cdef double FAR_FROM_ONE = 0.1  # a lower factor is likely to take some row to the floor
 cdef double MOST_SUM_DRIFT = 128 * DBL_EPSILON
@@ -48,12 +48,12 @@ cdef inline double scale_run(
     totals[0] = totals[1] = totals[2] = totals[3] = 0
     while i < count:
         size = min(count - i, 4)
-        # Loading four rows before storing any keeps the stores from stalling the loads.
         if i + AHEAD + 4 <= count:
             for j in range(4):
                 claim(values + members[i + AHEAD + j])
             claim(changed_rows + n + 2 * AHEAD)
             claim(changes + n + AHEAD)
+        # Loading four rows before storing any keeps the stores from stalling the loads.
         if size == 4:
             for j in range(4):
                 rows[j] = members[i + j]
