@@ -39,8 +39,7 @@ def _sorted_draws(team: Team, cells: list[int], n_cells: int, n_draws: int, seed
     if n_cells > 1:
         in_cell = np.random.default_rng(seed).multinomial(n_draws, np.full(n_cells, 1 / n_cells))
     starts = list(accumulate((in_cell[cell] for cell in cells), initial=0))
-    draws = np.empty(starts[-1] + 4)
-    draws[-4:] = np.inf
+    draws = np.empty(starts[-1])
 
     def fill(one: slice) -> None:
         for cell in cells[one]:
@@ -69,9 +68,9 @@ def _count_draws(part: Part, weights: list[list[float]], n_draws: int, seed: int
 
     def count(run: slice) -> None:
         for rows, start in (one for one in stripes if run.start <= one[0].start < run.stop):
-            _kernels.draws.count_hits(eligible[rows], start, scale, draws, counts[rows])
-            each = counts[rows] * (line[-1] / n_draws)
-            np.divide(each, np.maximum(eligible[rows], 1e-300), out=factors[rows])
+            _kernels.draws.count_hits(
+                eligible[rows], start, scale, draws, line[-1] / n_draws, counts[rows], factors[rows]
+            )
 
     part.team.map_rows(count, len(eligible))
     part.notes["draws"], part.notes["sample"] = counts, factors

@@ -13,11 +13,11 @@ from adaboost_c import _kernels
 )
 def test_each_draw_hits_the_bucket_that_holds_it(backend, weights, draws, start):
     ends = 2 * (start + np.cumsum([0, *weights]))
-    expected = [sum(ends[i] < draw <= ends[i + 1] for draw in draws) for i in range(len(weights))]
-    counts = np.empty(len(weights))
-    padded = np.array([*sorted(draws), *[np.inf] * 4])
-    _kernels.draws.count_hits(np.array(weights, float), start, 2.0, padded, counts)
+    expected = [sum(ends[i] <= draw < ends[i + 1] for draw in draws) for i in range(len(weights))]
+    (counts, factors), draws = np.empty((2, len(weights))), np.sort(draws).astype(float)
+    _kernels.draws.count_hits(np.array(weights, float), start, 2.0, draws, 3.0, counts, factors)
     assert counts.tolist() == expected
+    np.testing.assert_allclose(factors * weights, 3 * counts)
 
 
 def test_gaps_become_sorted_numbers_in_a_unit_range(backend):

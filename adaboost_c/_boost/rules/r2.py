@@ -117,8 +117,9 @@ class R2(Rule):
         losses, weights = part.notes["losses"], part.notes["weights"]
 
         def weigh(rows: slice) -> float:
-            losses[rows] = LOSSES[self.problem.loss](losses[rows] / largest)
-            return float((weights[rows] * losses[rows]).sum())
+            shares = losses[rows]
+            shares[...] = LOSSES[self.problem.loss](np.divide(shares, largest, out=shares))
+            return float((weights[rows] * shares).sum())
 
         return sum(part.team.map_rows(weigh, len(losses)))
 

@@ -7,7 +7,9 @@ def count_hits(
     start: float,
     scale: float,
     draws: NDArray[np.float64],
+    unit: float,
     counts: NDArray[np.float64],
+    factors: NDArray[np.float64],
 ) -> None: ...
 def scale_rows(
     values: NDArray[np.float64],

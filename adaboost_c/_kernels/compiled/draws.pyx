@@ -3,9 +3,22 @@
 from libc.stdint cimport uint8_t
 
 from .arrays cimport bytes_of
+from .vectors cimport first_reaching
 
 cdef enum:
-    ABREAST = 4  # ranges of rows, as each row waits for the draws that the last one took
+    ABREAST = 8  # ranges of rows, as each row waits for the draws that the last one took
+
+
+cdef double sum_up(
+    const double *terms, Py_ssize_t count, double start, double scale, double *out
+) noexcept nogil:
+    """Write (start + the terms so far) * scale. Return the terms' total."""
+    cdef double so_far = 0
+    cdef Py_ssize_t i
+    for i in range(count):
+        so_far += terms[i]
+        out[i] = (start + so_far) * scale
+    return so_far
 
 
 def join_gaps(gaps, double start, draws):
@@ -13,61 +26,55 @@ def join_gaps(gaps, double start, draws):
     cdef Py_ssize_t count = len(draws), i
     cdef const double *gap = <const double *>bytes_of(gaps, 8 * (count + 1), False)
     cdef double *draw = <double *>bytes_of(draws, 8 * count, True)
-    cdef double so_far = 0, unit
+    cdef double unit
     with nogil:
-        for i in range(count):
-            draw[i] = so_far = so_far + gap[i]
-        unit = 1 / (so_far + gap[count])
+        unit = 1 / (sum_up(gap, count, 0, 1, draw) + gap[count])
         for i in range(count):
             draw[i] = start + draw[i] * unit
 
 
-cdef inline const double *first_above(
-    const double *draw, Py_ssize_t count, double end
-) noexcept nogil:
-    cdef Py_ssize_t half
-    while count > 1:
+cdef inline Py_ssize_t count_under(const double *draw, Py_ssize_t count, double end) noexcept nogil:
+    cdef Py_ssize_t under = 0, half
+    while count:
         half = count // 2
-        draw, count = draw + half * (draw[half - 1] <= end), count - half
-    return draw
+        under += (count - half) * (draw[under + half] < end)
+        count = half
+    return under
 
 
-cdef inline const double *take_draws(const double *draw, double *bucket) noexcept nogil:
-    """Replace a bucket's end by the number of draws up to it."""
-    cdef const double *first = draw
-    cdef double end = bucket[0]
-    cdef Py_ssize_t more = 4
-    while more == 4:  # one at a time, each would be a mispredicted branch
-        more = (draw[0] <= end) + (draw[1] <= end) + (draw[2] <= end) + (draw[3] <= end)
-        draw += more
-    bucket[0] = <double>(draw - first)
-    return draw
+cdef inline Py_ssize_t take_draws(
+    const double *draw, Py_ssize_t first, Py_ssize_t n_draws, double *bucket
+) noexcept nogil:
+    """Replace a bucket's end by the number of draws from `first` up to it."""
+    cdef Py_ssize_t last = first_reaching(draw, first, n_draws, bucket[0])
+    bucket[0] = <double>(last - first)
+    return last
 
 
-def count_hits(weights, double start, double scale, draws, counts):
-    """Count the draws in each row's bucket, which ends at (start + the weights so far) * scale.
+def count_hits(weights, double start, double scale, draws, double unit, counts, factors):
+    """Count the sorted draws in each row's bucket, which ends at (start + weights so far) * scale.
 
-    ``draws`` is sorted, and ends with four infinities.
+    A row's factor takes its weight to ``unit`` times its count.
     """
     cdef Py_ssize_t n_rows = len(weights), n_draws = len(draws), size = n_rows // ABREAST, row
     cdef const double *weight = <const double *>bytes_of(weights, 8 * n_rows, False)
     cdef const double *draw = <const double *>bytes_of(draws, 8 * n_draws, False)
     cdef double *count = <double *>bytes_of(counts, 8 * n_rows, True)
-    cdef const double *cursors[ABREAST]
-    cdef double so_far = 0
+    cdef double *factor = <double *>bytes_of(factors, 8 * n_rows, True)
+    cdef Py_ssize_t taken[ABREAST]
     cdef int lane
     with nogil:
-        for row in range(n_rows):
-            so_far += weight[row]
-            count[row] = (start + so_far) * scale
+        sum_up(weight, n_rows, start, scale, count)
         for lane in range(<int>ABREAST):
             row = lane * size
-            cursors[lane] = first_above(draw, n_draws, count[row - 1] if row else start * scale)
+            taken[lane] = count_under(draw, n_draws, count[row - 1] if row else start * scale)
         for row in range(size):
             for lane in range(<int>ABREAST):
-                cursors[lane] = take_draws(cursors[lane], count + lane * size + row)
+                taken[lane] = take_draws(draw, taken[lane], n_draws, count + lane * size + row)
         for row in range(ABREAST * size, n_rows):
-            cursors[ABREAST - 1] = take_draws(cursors[ABREAST - 1], count + row)
+            taken[ABREAST - 1] = take_draws(draw, taken[ABREAST - 1], n_draws, count + row)
+        for row in range(n_rows):
+            factor[row] = count[row] * unit / max(weight[row], 1e-300)
 
 
 def scale_rows(values, factors, out, chosen):

@@ -3,6 +3,10 @@ from libc.stdint cimport int32_t
 
 from .state cimport GINI, SQUARES
 
+cdef struct Slopes:
+    # The most by which a row's target is above the node's mean, and below it.
+    double rise, fall
+
 cdef struct Target:
     # A node to split. Its planes are the channels that it has, then a count of rows if needed.
     int node, criterion, n_channels, n_planes
@@ -14,6 +18,7 @@ cdef struct Target:
     double least_side  # a lighter side is empty
     double least_gain
     double shares[2]  # of the first two planes in the weight
+    Slopes *slopes  # per output, unless NULL
 
 cdef struct Sweep:
     # Candidate splits. Plane p of the left side of split i is left[p * pitch + i]. Split

@@ -288,6 +288,7 @@ cdef bint aim(
     cdef int channel, count = 0, criterion = t.criterion, size = 3 if criterion == SQUARES else 2
     cdef double scale, impurity = 0, terms = 0
     cdef const double *output
+    t.slopes = NULL
     if n_rows < 2 * t.min_rows:
         return False
     for channel in range(n_channels):

@@ -9,6 +9,7 @@ import numpy as np
 
 from libc.math cimport INFINITY, nextafter, nextafterf
 from libc.stdint cimport int32_t, uint8_t, uint32_t
+from libc.string cimport memcpy
 
 from .arrays cimport hold
 from .plan cimport ADDITIVE, FEW_CUTS, SWEPT, WALKED, Column, Part, Quad, Split, Test, code_of
@@ -304,29 +305,33 @@ cdef class Layout:
 
     cdef tabulate_trees(self, Part *parts):
         cdef Plan *plan = &self.plan
-        cdef Py_ssize_t tree, n_splits = (self.feature.shape[0] - plan.n_trees) // 2
+        cdef Py_ssize_t tree, leaf, n_splits = (self.feature.shape[0] - plan.n_trees) // 2
         cdef Test *test = <Test *> self.allocate(n_splits, sizeof(Test))
         cdef double *table = <double *> self.allocate((n_splits + plan.n_trees) * plan.width, 8)
-        plan.tests = test
+        cdef int32_t *leaves = <int32_t *> self.allocate(n_splits + plan.n_trees, sizeof(int32_t))
+        plan.tests, plan.swept_leaves = test, leaves
         for tree in range(plan.n_trees):
             parts[tree].first_test, parts[tree].table = <int32_t> (test - plan.tests), table
-            parts[tree].radix = self.sweep_below(self.tree_start[tree], 0, &test, table)
-            table += parts[tree].radix * plan.width
+            parts[tree].radix = self.sweep_below(self.tree_start[tree], 0, &test, leaves)
+            for leaf in leaves[: parts[tree].radix]:
+                memcpy(table, plan.values + leaf * plan.n_outputs, 8 * plan.n_outputs)
+                table += plan.width
+            leaves += parts[tree].radix
 
-    cdef int sweep_below(self, int32_t node, int first, Test **test, double *table) noexcept:
+    cdef int sweep_below(self, int32_t node, int first, Test **test, int32_t *leaves) noexcept:
         """Write a subtree's tests and leaves, numbered from ``first``; return the next number."""
         if self.feature[node] < 0:
-            self.add_leaf(table + first * self.plan.width, node)
+            leaves[first] = self.child[node]
             return first + 1
         cdef Test *own = test[0]
         cdef uint32_t spread = FOUR_TIMES
         test[0] += 1
-        cdef int middle = self.sweep_below(self.child[node], first, test, table)
+        cdef int middle = self.sweep_below(self.child[node], first, test, leaves)
         own[0] = Test(
             self.column[node], spread * self.mask[node], spread * self.cut[node],
             spread * first, spread * (middle - first),
         )
-        return self.sweep_below(self.child[node] + 1, middle, test, table)
+        return self.sweep_below(self.child[node] + 1, middle, test, leaves)
 
     cdef merge(self, Part *parts):
         """Give runs of neighbouring parts one table, with a row for each mix of their codes."""

@@ -83,6 +83,30 @@ cdef inline void add_sign_roots(Sweep *s, int output) noexcept nogil:
         )
 
 
+cdef inline void add_sloped_bounds(Sweep *s, int output, double mean) noexcept nogil:
+    cdef const double *u = s.left + 3 * output * s.pitch
+    cdef const double *minus = u + s.pitch
+    cdef const double *plus = minus + s.pitch
+    cdef const double *total = s.target.total + 3 * output
+    cdef double *bound = s.bound
+    cdef const double *factor = s.left_score
+    cdef double rise = s.target.slopes[output].rise, fall = s.target.slopes[output].fall
+    cdef double early = fall / (rise + fall), late = rise / (rise + fall), peak = rise * early
+    cdef double most = min(4 * s.target.limit, 2 * max(rise, fall)), total_u = total[0]
+    cdef double base = mean * (total[2] - total[1]), left, right, low, high, start, end, excess, bulge
+    cdef Py_ssize_t i, stride = s.stride
+    for i in range(s.count - stride):
+        left, right = mean * u[i], mean * u[i + stride]
+        low = plus[i] - minus[i + stride] - max(left, right)
+        high = plus[i + stride] - minus[i] - min(left, right)
+        start, end = plus[i] - minus[i] - left, plus[i + stride] - minus[i + stride] - right
+        bulge = peak * (u[i + stride] - u[i])
+        high = min(high, early * start + late * end + bulge)
+        low = max(low, late * start + early * end - bulge)
+        excess = max(high, -low)
+        bound[i] += base + excess * min(excess * total_u * max(factor[i], factor[i + stride]), most)
+
+
 cdef inline void add_squares(Sweep *s, int output) noexcept nogil:
     """Unclipped, the gain is U e^2 / (u (U - u)), where e is the left sum's excess over the mean.
 
@@ -121,6 +145,9 @@ cdef inline void add_squares(Sweep *s, int output) noexcept nogil:
     for i in range(count):
         side[i] += u[i]
     slack_v += fabs(mean) * slack_u
+    if s.bounded and s.target.slopes != NULL and s.slack == NULL:
+        add_sloped_bounds(s, output, mean)
+        return
     for i in range(count - stride if s.bounded else 0):
         left, right = mean * u[i], mean * u[i + stride]
         low = plus[i] - minus[i + stride] - max(left, right)

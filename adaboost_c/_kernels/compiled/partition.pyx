@@ -100,6 +100,14 @@ cdef inline void add_stripe(
     rows.nodes[node].cover += sums[rows.width]
 
 
+cdef inline void add_children(Rows *rows, Py_ssize_t node) noexcept nogil:
+    cdef Py_ssize_t left = rows.nodes[node].left, size = rows.n_channels, j
+    cdef const double *sums = rows.stats + left * size
+    for j in range(size):
+        rows.stats[node * size + j] = sums[j] + sums[size + j]
+    rows.nodes[node].cover = rows.nodes[left].cover + rows.nodes[left + 1].cover
+
+
 cdef void sum_short(const Rows *rows, const double *prior, Py_ssize_t node) noexcept nogil:
     cdef const int32_t *members = members_of(rows, node)
     cdef const int32_t *channels
@@ -258,7 +266,7 @@ cdef class Partition:
 
     def split(self, int first, int last, bint measure):
         """Send these nodes' rows to their children. If ``measure``, set lower and upper too."""
-        cdef int stop, limit
+        cdef int start = first, stop, limit, node
         cdef double work
         self.bind()
         self.measure = measure and self.data.exact
@@ -274,6 +282,9 @@ cdef class Partition:
             self.crew.run(<Task>Partition.deal_part, <void *>self, work * self.rows.width)
             self.finish()
             first = stop
+        for node in range(last - 1, start, -1):
+            if self.rows.nodes[node].left and self.rows.nodes[node].parent >= start:
+                add_children(&self.rows, node)
 
     cdef int cut_pieces(self, int first, int last) except -1:
         cdef Rows *rows = &self.rows
@@ -358,13 +369,19 @@ cdef class Partition:
         cdef int small = 2 * piece.n_right < piece.count, large = 1 - small
         cdef double *own = <double *>self.piece_sums.data + (2 * index + small) * size
         cdef double *other = <double *>self.piece_sums.data + (2 * index + large) * size
-        if piece.stripe < 0:
-            sum_short(rows, self.prior, rows.nodes[piece.node].left)
-            sum_short(rows, self.prior, rows.nodes[piece.node].left + 1)
-            return
+        cdef int left = rows.nodes[piece.node].left, side
         counts[LEFT], counts[RIGHT] = piece.count - piece.n_right, piece.n_right
+        for side in range(2):
+            if rows.nodes[left + side].left:  # `add_children` is quicker
+                counts[side] = 0
+            elif piece.stripe < 0:
+                sum_short(rows, self.prior, left + side)
+        if piece.stripe < 0:
+            return
         sum_run(rows, self.prior, piece.sides[small], counts[small], own)
-        if piece.node or not subtract(self.stripe_sums + piece.stripe * size, own, size, other):
+        if piece.node or counts[LEFT] + counts[RIGHT] < piece.count or not subtract(
+            self.stripe_sums + piece.stripe * size, own, size, other
+        ):
             sum_run(rows, self.prior, piece.sides[large], counts[large], other)
 
     cdef void finish(self) noexcept nogil:

@@ -60,6 +60,7 @@ cdef struct Plan:
     const int32_t *first_column  # of each feature, then n_columns
     const Part *parts
     const Test *tests
+    const int32_t *swept_leaves  # SWEPT: each tree's rows of values, from left to right
     const double *zeros  # a table's row that adds nothing
     const double *at_zero  # ADDITIVE: the totals of an empty sparse row
 

@@ -11,8 +11,7 @@ from .items cimport read_row
 from .layout cimport lay_out
 from .link cimport LABELS, MEDIAN, MULTILABEL, PROBABILITIES, TOTALS, Link, answers_per_row
 from .plan cimport Plan
-from .totals cimport STACK, predict_rows
-from .walking cimport LANES, walk
+from .totals cimport STACK, find_leaves, predict_rows
 
 cdef object empty = np.empty, ndarray = np.ndarray
 cdef object FLOAT32 = np.dtype("f4"), FLOAT64 = np.dtype("f8"), INT64 = np.dtype("i8")
@@ -57,30 +56,24 @@ cdef class Trees:
 
     def leaves(self, matrix, Py_ssize_t start, Py_ssize_t first_tree, out):
         """Set ``out[r, t]`` to the row of ``values`` for row ``start + r``, tree ``first + t``."""
-        cdef Py_ssize_t n_rows, n_trees, block, tree, row, n
+        cdef Py_ssize_t n_rows, n_trees
         n_rows, n_trees = out.shape
         cdef Source source = open_matrix(matrix, &self.plan, start, n_rows)
-        cdef int32_t[LANES] reached
         cdef Py_buffer view
-        cdef char *cell
+        cdef int status
         if not 0 <= first_tree <= self.plan.n_trees - n_trees:
             raise ValueError("There are not so many trees.")
         if out.dtype != np.int32:
             raise TypeError("Leaves are int32.")
         PyObject_GetBuffer(out, &view, PyBUF_STRIDES | PyBUF_WRITABLE)
-        cdef Py_ssize_t down = view.strides[0], across = view.strides[1]
         with nogil:
-            for block in range((n_rows + LANES - 1) // LANES):
-                n = min(<Py_ssize_t> LANES, n_rows - block * LANES)
-                for tree in range(n_trees):
-                    walk(
-                        &self.plan, &source.rows, start + block * LANES, n, first_tree + tree, 1,
-                        reached,
-                    )
-                    cell = <char *> view.buf + block * LANES * down + tree * across
-                    for row in range(n):
-                        (<int32_t *> (cell + row * down))[0] = ~reached[row]
+            status = find_leaves(
+                &self.plan, &source.rows, start, n_rows, first_tree, n_trees, <int32_t *> view.buf,
+                view.strides[0] // 4, view.strides[1] // 4,
+            )
         PyBuffer_Release(&view)
+        if status:
+            raise MemoryError
 
 
 cdef class Predictor:

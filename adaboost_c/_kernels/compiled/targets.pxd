@@ -24,9 +24,11 @@ cdef class Targets:
     cdef Target rule
     cdef double min_share
     cdef Marks target_of
-    cdef Buffer worker_buffer, planes, marks, bends
+    cdef Buffer worker_buffer, planes, slopes, marks, bends
 
     cdef int aim_all(self, bint flat) except -1
+    cdef int find_slopes(self) except -1
+    cdef int slope_part(self, int part) except -1 nogil
     cdef int mark_wanted(self) except -1
     cdef int mark_rows(self) except -1
     cdef int mark_part(self, int part) except -1 nogil

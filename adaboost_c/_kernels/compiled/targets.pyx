@@ -8,9 +8,10 @@ from libc.string cimport memcpy, memset
 
 from .contest cimport MOST_TARGETS, Contender, Worker, free_worker, lay_out, precedes, score
 from .crew cimport Task
-from .gain cimport Sweep, Target, aim, weight_of
+from .gain cimport Slopes, Sweep, Target, aim, weight_of
 from .partition cimport Partition
-from .state cimport GINI, Marks, Node, count_below, members_of, reserve
+from .slopes cimport measure_slopes, wants_slopes
+from .state cimport GINI, SQUARES, Marks, Node, count_below, members_of, reserve
 
 
 @cython.final
@@ -34,6 +35,7 @@ cdef class Targets:
             free_worker(self.workers + part)
         free(self.worker_buffer.data)
         free(self.planes.data)
+        free(self.slopes.data)
         free(self.marks.data)
         free(self.bends.data)
 
@@ -67,7 +69,26 @@ cdef class Targets:
             self.workers[part].straight_until = straight_until
             self.workers[part].contenders.size = 0
             self.workers[part].bits.size = self.workers[part].bins.size = 0
+        if self.rule.criterion == SQUARES and self.data.exact:
+            self.find_slopes()
         return n_wanted
+
+    cdef int find_slopes(self) except -1:
+        cdef Py_ssize_t count = self.last - self.first, size = self.rows.n_channels // 3, i
+        cdef Slopes *slopes = <Slopes *>reserve(&self.slopes, count * size * sizeof(Slopes))
+        cdef double work = 0
+        for i in range(count):
+            if self.wanted[i] and wants_slopes(self.targets + i):
+                self.targets[i].slopes = slopes + i * size
+                work += size * self.rows.nodes[self.first + i].n_rows
+        return self.crew.run(<Task>Targets.slope_part, <void *>self, work)
+
+    cdef int slope_part(self, int part) except -1 nogil:
+        cdef int i
+        for i in range(self.last - self.first):
+            if i % self.crew.parts == part and self.targets[i].slopes != NULL:
+                measure_slopes(self.rows, self.targets + i)
+        return 0
 
     cdef int mark_wanted(self) except -1:
         if not self.has_marked_wanted:

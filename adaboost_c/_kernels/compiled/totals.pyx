@@ -1,13 +1,13 @@
-"""From rows to their totals and answers, in the quickest way that the plan allows."""
+"""From rows to their leaves, totals and answers, in the quickest way that the plan allows."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
 from .arrays cimport read, stored
 from .cpu cimport prefetch, use_avx2, use_neon
 from .link cimport answers_per_row, apply_link
-from .plan cimport ADDITIVE, BLOCK, WALKED, Column, Part, Quad, Test, code_of
+from .plan cimport ADDITIVE, BLOCK, SWEPT, WALKED, Column, Part, Quad, Test, code_of
 from .walking cimport LANES, walk
 
 cdef extern from "lanes.h" nogil:
@@ -252,6 +252,16 @@ cdef void sparse_codes(
                 codes[c * BLOCK + row] = <uint8_t> code_of(plan.columns + c, stored(rows, position))
 
 
+cdef inline void fill_codes(
+    const Plan *plan, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows, Py_ssize_t stop,
+    Scratch *scratch,
+) noexcept nogil:
+    if rows.indptr:
+        sparse_codes(plan, rows, start, n_rows, scratch.codes)
+    else:
+        dense_codes(plan, rows, start, n_rows, min(n_rows, stop - start - n_rows), scratch)
+
+
 cdef void tabled_sums(const Plan *plan, int n_rows, Scratch *scratch) noexcept nogil:
     cdef uint8_t[4][BLOCK] picks
     cdef uint8_t[BLOCK] leaves
@@ -348,10 +358,7 @@ cdef int predict_blocks(
     while start < stop:
         n = min(block, stop - start)
         if tabled:
-            if sparse:
-                sparse_codes(plan, rows, start, n, scratch.codes)
-            else:
-                dense_codes(plan, rows, start, n, min(block, stop - start - n), &scratch)
+            fill_codes(plan, rows, start, n, stop, &scratch)
             if plan.median:
                 tabled_medians(plan, n, &scratch)
             else:
@@ -385,3 +392,38 @@ cdef int predict_rows(
         apply_link(link, &total, 1, 1, method, out)
         return 0
     return predict_blocks(plan, link, rows, start, n_rows, method, out)
+
+
+cdef int find_leaves(
+    const Plan *plan, const Rows *rows, Py_ssize_t start, Py_ssize_t n_rows, Py_ssize_t first_tree,
+    Py_ssize_t n_trees, int32_t *out, Py_ssize_t down, Py_ssize_t across,
+) noexcept nogil:
+    """Put rows of values in ``out[row * down + tree * across]``. Return -1 if memory runs out."""
+    cdef bint tabled = plan.form == SWEPT and n_rows >= FEW_ROWS and plan.n_columns <= 8 * n_trees
+    cdef int32_t[LANES] reached
+    cdef uint8_t[BLOCK] numbers
+    cdef float[4 * BLOCK] floats
+    cdef const int32_t *leaves
+    cdef const Part *part
+    cdef Py_ssize_t stop = start + n_rows, n, tree, row
+    cdef Scratch scratch
+    scratch.floats, scratch.codes = floats, <uint8_t *> calloc(tabled * plan.n_columns + 1, BLOCK)
+    if scratch.codes == NULL:
+        return -1
+    while start < stop:
+        n = min(<Py_ssize_t> BLOCK, stop - start)
+        if tabled:
+            fill_codes(plan, rows, start, n, stop, &scratch)
+        for tree in range(n_trees if tabled else 0):
+            part = plan.parts + first_tree + tree
+            leaves = plan.swept_leaves + part.first_test + first_tree + tree
+            loops().sweep(scratch.codes, plan.tests + part.first_test, part.radix - 1, numbers)
+            for row in range(n):
+                out[row * down + tree * across] = leaves[numbers[row]]
+        for tree in range(0 if tabled else n_trees):
+            walk(plan, rows, start, n, first_tree + tree, 1, reached)
+            for row in range(n):
+                out[row * down + tree * across] = ~reached[row]
+        start, out = start + n, out + n * down
+    free(scratch.codes)
+    return 0

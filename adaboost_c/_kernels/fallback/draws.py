@@ -15,11 +15,17 @@ def count_hits(
     start: float,
     scale: float,
     draws: NDArray[np.float64],
+    unit: float,
     counts: NDArray[np.float64],
+    factors: NDArray[np.float64],
 ) -> None:
-    """Count the draws in each row's bucket, which ends at (start + the weights so far) * scale."""
+    """Count the sorted draws in each row's bucket, which ends at (start + weights so far) * scale.
+
+    A row's factor takes its weight to ``unit`` times its count.
+    """
     ends = np.append(start, start + weights.cumsum()) * scale
-    counts[:] = np.diff(np.searchsorted(draws, ends, side="right"))
+    counts[:] = np.diff(np.searchsorted(draws, ends))
+    factors[:] = counts * unit / np.maximum(weights, 1e-300)
 
 
 def scale_rows(
