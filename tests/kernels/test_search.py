@@ -126,6 +126,57 @@ def test_weak_splits_in_long_bins_below_the_root(compiled, levels):
     check_every_split(X if levels is None else np.round(X * levels / 4), y, depth=4)
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_bins_that_mix_long_ties_with_rare_values(compiled, n_classes):
+    """A long tie is tried only at its end, and leaves a bin straighter than its rows' order is."""
+    random = np.random.default_rng(n_classes)
+    shares = np.where(random.random(9000) < 0.04, 50, 1)
+    levels = random.choice(9000, (50_000, 2), p=shares / shares.sum())
+    y = random.integers(n_classes, size=50_000)
+    check_every_split(levels.astype(float), y, rounds=40)
+    check_every_split(levels.astype(float), y, depth=3)
+
+
+def least_squares(X, y, weights):
+    """Of a node's two sides, for the best split."""
+    y, least = y - np.average(y, weights=weights), np.inf
+    for column in X.T:
+        order = column.argsort()
+        left, excess = weights[order].cumsum()[:-1], (weights * y)[order].cumsum()[:-1]
+        right = weights[order][::-1].cumsum()[::-1][1:]
+        gains = (excess**2 * (1 / left + 1 / right))[np.diff(column[order]) > 0]
+        least = min(least, weights @ y**2 - gains.max(initial=0))
+    return least
+
+
+@pytest.mark.parametrize("noise", ["none", "normal", "two values", "long tail"])
+def test_regression_nodes_whose_targets_are_far_from_the_centre(compiled, noise):
+    """Their bins are bounded by the targets' range, which two values reach in every bin."""
+    random = np.random.default_rng(0)
+    X, weights = random.random((20_000, 3)), random.lognormal(size=20_000)
+    y = (
+        np.floor(4 * X[:, 0])
+        + 0.01
+        * {
+            "none": np.sin(9 * X[:, 1]) * X[:, 2],
+            "normal": random.normal(size=20_000),
+            "two values": random.random(20_000) < 0.2,
+            "long tail": -random.lognormal(size=20_000),
+        }[noise]
+    )
+    model = AdaBoostRegressor(n_estimators=1, max_depth=9, resample=False).fit(X, y, weights)
+    forest, waiting = model.model_.forest, [(0, np.arange(len(y)))]
+    for node, rows in waiting:
+        if forest.feature[node] >= 0:
+            left = X[rows, forest.feature[node]] <= forest.threshold[node]
+            sides = rows[left], rows[~left]
+            waiting += zip(forest.child[node] + np.arange(2), sides, strict=True)
+            means = [np.average(y[side], weights=weights[side]) for side in sides]
+            found = weights[rows] @ (y[rows] - np.where(left, *means)) ** 2
+            assert found <= least_squares(X[rows], y[rows], weights[rows]) + 1e-11 * len(rows)
+    assert len(waiting) > 200
+
+
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_features_that_all_follow_the_rows_order(compiled, n_classes):
     """A deep node is then a range of every feature, and has all the rows of a few bins."""

@@ -10,6 +10,8 @@ cdef enum:
 cdef struct Order:
     uint32_t *start  # per code, and one more; all zero until the rows are listed
     uint32_t *sorting  # per code
+    # Per code, once sorted: the rows of its last value, if several. No split inside needs them.
+    uint32_t *n_last_ties
     uint32_t *rows
 
 

@@ -5,6 +5,7 @@ from libc.string cimport memcpy, memset
 
 from .contest cimport Worker
 from .crew cimport Crew, Task
+from .runs cimport start_of_value
 from .scan cimport sort_rows
 from .state cimport BYTE_CODES, LANES, Buffer, Data, codes_of, reserve
 
@@ -126,10 +127,13 @@ cdef int sort_bin(Worker *w, int feature, Order order, int code) except -1 nogil
     """Sort it roughly if it has depths, until scans have sorted as many rows as it holds."""
     cdef uint32_t *rows = order.rows + order.start[code]
     cdef Py_ssize_t count = order.start[code + 1] - order.start[code]
+    cdef Py_ssize_t n_tied
     if order.sorting[code] == UNSORTED and has_depths(w.data, feature) and count:
         order.sorting[code] = ROUGH
         return sort_by_depth(w, rows, count)
     if order.sorting[code] == UNSORTED or order.sorting[code] >= ROUGH + count:
         order.sorting[code] = SORTED
         sort_rows(w, feature, rows, count)
+        n_tied = count - start_of_value(rows, max(count - 1, 0))
+        order.n_last_ties[code] = <uint32_t>(n_tied if n_tied > 1 else 0)
     return 0

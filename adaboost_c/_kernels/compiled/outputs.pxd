@@ -83,47 +83,51 @@ cdef inline void add_sign_roots(Sweep *s, int output) noexcept nogil:
         )
 
 
-cdef inline void add_sloped_bounds(Sweep *s, int output, double mean) noexcept nogil:
-    cdef const double *u = s.left + 3 * output * s.pitch
-    cdef const double *minus = u + s.pitch
-    cdef const double *plus = minus + s.pitch
-    cdef const double *total = s.target.total + 3 * output
-    cdef double *bound = s.bound
-    cdef const double *factor = s.left_score
-    cdef double rise = s.target.slopes[output].rise, fall = s.target.slopes[output].fall
-    cdef double early = fall / (rise + fall), late = rise / (rise + fall), peak = rise * early
-    cdef double most = min(4 * s.target.limit, 2 * max(rise, fall)), total_u = total[0]
-    cdef double base = mean * (total[2] - total[1]), left, right, low, high, start, end, excess, bulge
-    cdef Py_ssize_t i, stride = s.stride
-    for i in range(s.count - stride):
-        left, right = mean * u[i], mean * u[i + stride]
-        low = plus[i] - minus[i + stride] - max(left, right)
-        high = plus[i + stride] - minus[i] - min(left, right)
-        start, end = plus[i] - minus[i] - left, plus[i + stride] - minus[i + stride] - right
-        bulge = peak * (u[i + stride] - u[i])
-        high = min(high, early * start + late * end + bulge)
-        low = max(low, late * start + early * end - bulge)
-        excess = max(high, -low)
-        bound[i] += base + excess * min(excess * total_u * max(factor[i], factor[i + stride]), most)
+cdef inline void bound_squares(Sweep *s, int output, double slack_u, double slack_v) noexcept nogil:
+    """Take the box's greatest e and least denominator. Clipped, the gain is at most 4 limit e.
 
-
-cdef inline void add_squares(Sweep *s, int output) noexcept nogil:
-    """Unclipped, the gain is U e^2 / (u (U - u)), where e is the left sum's excess over the mean.
-
-    The bound takes the box's greatest e and least denominator. Clipped, it is at most 4 limit e.
+    With slopes, e also stays in the parallelogram that they draw between the bin's edges. And as
+    e is at most a slope times the lighter side, the gain is at most twice the slope times e.
     """
     cdef const double *u = s.left + 3 * output * s.pitch
     cdef const double *minus = u + s.pitch
     cdef const double *plus = minus + s.pitch
     cdef const double *total = s.target.total + 3 * output
-    cdef double *gain = s.gain
+    cdef const double *factor = s.left_score
     cdef double *bound = s.bound
+    cdef double total_u = total[0], total_v = total[2] - total[1], most = 4 * s.target.limit
+    cdef double mean = total_v / max(total_u, 1e-150), slack = slack_v + fabs(mean) * slack_u
+    cdef double left, right, low, high, start, end, excess, scale, early = 0, late = 0, peak = 0
+    cdef bint is_sloped = s.target.slopes != NULL and s.slack == NULL
+    cdef Py_ssize_t i, stride = s.stride
+    if is_sloped:
+        high, low = s.target.slopes[output].rise, s.target.slopes[output].fall
+        early, late = low / (high + low), high / (high + low)
+        peak, most = high * early, min(most, 2 * max(high, low))
+    for i in range(s.count - stride):
+        left, right = mean * u[i], mean * u[i + stride]
+        low = plus[i] - minus[i + stride] - max(left, right)
+        high = plus[i + stride] - minus[i] - min(left, right)
+        if is_sloped:
+            start, end = plus[i] - minus[i] - left, plus[i + stride] - minus[i + stride] - right
+            high = min(high, early * start + late * end + peak * (u[i + stride] - u[i]))
+            low = max(low, late * start + early * end - peak * (u[i + stride] - u[i]))
+        excess, scale = max(high, -low) + slack, total_u * max(factor[i], factor[i + stride])
+        bound[i] += mean * total_v + excess * min(excess * scale, most)
+
+
+cdef inline void add_squares(Sweep *s, int output) noexcept nogil:
+    """Unclipped, the gain is U e^2 / (u (U - u)), for a left sum that exceeds the mean's by e."""
+    cdef const double *u = s.left + 3 * output * s.pitch
+    cdef const double *minus = u + s.pitch
+    cdef const double *plus = minus + s.pitch
+    cdef const double *total = s.target.total + 3 * output
+    cdef double *gain = s.gain
     cdef double *side = s.weight
     cdef double *factor = s.left_score
     cdef double least = s.target.least_side, limit = s.target.limit, slack_u = 0, slack_v = 0
-    cdef double total_u = total[0], total_v = total[2] - total[1]
-    cdef double mean = total_v / max(total_u, 1e-150), left, right, low, high, scale, excess
-    cdef Py_ssize_t i, stride = s.stride, count = s.count
+    cdef double total_u = total[0], total_v = total[2] - total[1], left, right, low, high, scale
+    cdef Py_ssize_t i, count = s.count
     for i in range(count if s.slack == NULL else 0):
         left, right, low = max(u[i], least), max(total_u - u[i], least), plus[i] - minus[i]
         scale, high = 1 / (left * right), total_v - low
@@ -144,16 +148,8 @@ cdef inline void add_squares(Sweep *s, int output) noexcept nogil:
         factor[i] = 1 / (left * right) if min(left, right) > least else 1e300
     for i in range(count):
         side[i] += u[i]
-    slack_v += fabs(mean) * slack_u
-    if s.bounded and s.target.slopes != NULL and s.slack == NULL:
-        add_sloped_bounds(s, output, mean)
-        return
-    for i in range(count - stride if s.bounded else 0):
-        left, right = mean * u[i], mean * u[i + stride]
-        low = plus[i] - minus[i + stride] - max(left, right)
-        high = plus[i + stride] - minus[i] - min(left, right)
-        excess, scale = max(high, -low) + slack_v, total_u * max(factor[i], factor[i + stride])
-        bound[i] += mean * total_v + excess * min(excess * scale, 4 * limit)
+    if s.bounded:
+        bound_squares(s, output, slack_u, slack_v)
 
 
 cdef inline void outputs(Sweep *s, int criterion) noexcept nogil:

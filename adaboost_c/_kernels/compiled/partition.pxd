@@ -31,12 +31,15 @@ cdef class Partition:
     cdef Py_ssize_t trees, n_given, n_pieces, n_patterns
     cdef RootState root_state
     cdef double *stripe_sums
-    cdef Buffer first_members, sums, pieces, patterns, piece_sums
+    cdef Buffer first_members, sums, first_sums, kept_sums, pieces, patterns, piece_sums
 
     cdef int bind(self) except -1
     cdef bint has_piece(self, int part, const Piece *piece) noexcept nogil
     cdef int cut_pieces(self, int first, int last) except -1
     cdef int sum_part(self, int part) except -1 nogil
+    cdef int plan_sums(self, int node, Py_ssize_t parent_rows) except -1
+    cdef double *kept_of(self, int node, int stripe) noexcept nogil
+    cdef double *sums_of(self, Py_ssize_t index, int side) noexcept nogil
     cdef int mark_part(self, int part) except -1 nogil
     cdef void place_children(self) noexcept nogil
     cdef int deal_part(self, int part) except -1 nogil

@@ -31,6 +31,10 @@ import numpy as np
 
 cdef enum:
     BATCH = 256  # nodes divided at once
+    LONG_RUN = 128  # rows a stripe, from which a node's stripes' sums are kept for its children
+    # In plain sums' rounding errors. The root's sums follow reweighting without a new pass.
+    ROOT_ERROR = 4
+    MOST_ERROR = 32
 
 
 cdef inline double sum_at(
@@ -73,16 +77,16 @@ cdef void sum_run(
     sums[width] = <double>count if prior == NULL else sum_at(prior, 1, members, count)
 
 
-cdef inline bint subtract(
-    const double *whole, const double *part, Py_ssize_t size, double *rest
+cdef inline double subtract(
+    const double *whole, double error, const double *part, Py_ssize_t size, double *rest
 ) noexcept nogil:
-    """Return whether the rest is large enough to have kept its digits."""
-    cdef bint is_precise = True
+    """Return the rest's error. That of a plain sum is 1, and that of the whole is given."""
+    cdef double worst = 1
     cdef Py_ssize_t j
     for j in range(size):
         rest[j] = whole[j] - part[j]
-        is_precise &= rest[j] >= part[j]
-    return is_precise
+        worst = max(worst, (error * whole[j] + part[j]) / max(rest[j], 1e-300))
+    return worst
 
 
 cdef inline void clear_sums(Rows *rows, Py_ssize_t node) noexcept nogil:
@@ -176,6 +180,8 @@ cdef class Partition:
     def __dealloc__(self):
         free(self.first_members.data)
         free(self.sums.data)
+        free(self.first_sums.data)
+        free(self.kept_sums.data)
         free(self.pieces.data)
         free(self.patterns.data)
         free(self.piece_sums.data)
@@ -187,6 +193,7 @@ cdef class Partition:
             self.rows.first_member = <Py_ssize_t *>reserve(
                 &self.first_members, len(nodes) * sizeof(Py_ssize_t)
             )
+            reserve(&self.first_sums, len(nodes) * sizeof(Py_ssize_t))
             self.rows.nodes = <Node *>address_of(nodes)
             self.rows.stats = <double *>address_of(self.table.stats)
             self.rows.bits = <uint32_t *>address_of(self.table.bits)
@@ -219,7 +226,7 @@ cdef class Partition:
                 members[row] = row
         self.lists_all = self.is_whole
         self.trees += 1
-        self.table.count = 1
+        self.table.count, self.kept_sums.size = 1, 0
         make_leaf(rows.nodes, -1)
         rows.nodes.n_rows = n_rows if self.is_whole else count
         if values is not None:
@@ -299,6 +306,7 @@ cdef class Partition:
             for side in range(2):
                 clear_sums(rows, rows.nodes[node].left + side)
                 rows.nodes[rows.nodes[node].left + side].n_rows = 0
+                self.plan_sums(rows.nodes[node].left + side, rows.nodes[node].n_rows)
             members, rest = members_of(rows, node), rows.nodes[node].n_rows
             while rest:
                 piece = <Piece *>append(&self.pieces, sizeof(Piece))
@@ -310,8 +318,31 @@ cdef class Partition:
                 members, rest = members + piece.count, rest - piece.count
         self.n_pieces, self.n_patterns = self.pieces.size // sizeof(Piece), n_patterns
         reserve(&self.patterns, n_patterns * sizeof(uint16_t))
-        reserve(&self.piece_sums, 2 * self.n_pieces * (rows.width + 1) * sizeof(double))
+        reserve(&self.piece_sums, 2 * self.n_pieces * (rows.width + 2) * sizeof(double))
         return 0
+
+    cdef int plan_sums(self, int node, Py_ssize_t parent_rows) except -1:
+        cdef Py_ssize_t *first = <Py_ssize_t *>self.first_sums.data + node
+        first[0] = -1
+        if parent_rows >= LONG_RUN * self.rows.n_stripes and not self.rows.nodes[node].left:
+            first[0] = self.kept_sums.size // sizeof(double)
+            append(&self.kept_sums, self.rows.n_stripes * (self.rows.width + 2) * sizeof(double))
+        return 0
+
+    cdef double *kept_of(self, int node, int stripe) noexcept nogil:
+        """What sum_run would give for a child's stripe, and then its error; or NULL."""
+        cdef Py_ssize_t first = (<Py_ssize_t *>self.first_sums.data)[node]
+        if first < 0:
+            return NULL
+        return <double *>self.kept_sums.data + first + stripe * (self.rows.width + 2)
+
+    cdef double *sums_of(self, Py_ssize_t index, int side) noexcept nogil:
+        """Where the sums of one side of a piece go."""
+        cdef const Piece *piece = <Piece *>self.pieces.data + index
+        cdef double *kept = self.kept_of(self.rows.nodes[piece.node].left + side, piece.stripe)
+        if kept != NULL:
+            return kept
+        return <double *>self.piece_sums.data + (2 * index + side) * (self.rows.width + 2)
 
     cdef int mark_part(self, int part) except -1 nogil:
         cdef Piece *piece
@@ -367,35 +398,42 @@ cdef class Partition:
         cdef Py_ssize_t size = rows.width + 1
         cdef Py_ssize_t counts[2]
         cdef int small = 2 * piece.n_right < piece.count, large = 1 - small
-        cdef double *own = <double *>self.piece_sums.data + (2 * index + small) * size
-        cdef double *other = <double *>self.piece_sums.data + (2 * index + large) * size
         cdef int left = rows.nodes[piece.node].left, side
         counts[LEFT], counts[RIGHT] = piece.count - piece.n_right, piece.n_right
         for side in range(2):
-            if rows.nodes[left + side].left:  # `add_children` is quicker
+            if rows.nodes[left + side].left:  # add_children is quicker
                 counts[side] = 0
             elif piece.stripe < 0:
                 sum_short(rows, self.prior, left + side)
         if piece.stripe < 0:
             return
+        cdef double *own = self.sums_of(index, small)
+        cdef double *other = self.sums_of(index, large)
+        cdef const double *whole = self.stripe_sums + piece.stripe * size
+        cdef double error
+        if piece.node:
+            whole = self.kept_of(piece.node, piece.stripe)
         sum_run(rows, self.prior, piece.sides[small], counts[small], own)
-        if piece.node or counts[LEFT] + counts[RIGHT] < piece.count or not subtract(
-            self.stripe_sums + piece.stripe * size, own, size, other
-        ):
-            sum_run(rows, self.prior, piece.sides[large], counts[large], other)
+        own[size] = 1
+        if whole != NULL and counts[LEFT] + counts[RIGHT] == piece.count:
+            error = whole[size] if piece.node else ROOT_ERROR
+            other[size] = subtract(whole, error, own, size, other)
+            if other[size] <= MOST_ERROR:
+                return
+        sum_run(rows, self.prior, piece.sides[large], counts[large], other)
+        other[size] = 1
 
     cdef void finish(self) noexcept nogil:
         cdef Rows *rows = &self.rows
         cdef const Piece *pieces = <Piece *>self.pieces.data
         cdef const double *found
-        cdef Py_ssize_t size = rows.width + 1, i
+        cdef Py_ssize_t i
         cdef Node *node
         cdef int index, side
         for i in range(self.n_pieces):
             index, node = pieces[i].node, rows.nodes + pieces[i].node
             for side in range(2 if pieces[i].stripe >= 0 else 0):
-                found = <double *>self.piece_sums.data + (2 * i + side) * size
-                add_stripe(rows, node.left + side, pieces[i].stripe, found)
+                add_stripe(rows, node.left + side, pieces[i].stripe, self.sums_of(i, side))
             if not self.measure or self.data.n_categories[node.feature]:
                 continue
             if i == 0 or pieces[i - 1].node != index:

@@ -11,7 +11,8 @@ from .contest cimport MOST_TARGETS, NONE_MISSING, Worker, floor_of
 from .crew cimport Task
 from .gain cimport Target
 from .order cimport ROUGH, Order, order_by_bin, rows_in, sort_bin
-from .scan cimport Run, may_reach, scan_run, sift, sort_rows, sum_rows
+from .runs cimport sift
+from .scan cimport Run, may_reach, scan_run, sort_rows, sum_rows
 from .sorting cimport Entry, sort_entries
 from .state cimport BYTE_CODES, LANES, ROW, Buffer, Marks, append, codes_of, members_of, reserve
 from .sweep cimport OpenBin, is_still_open, next_bin, open_bin_size
@@ -34,14 +35,6 @@ cdef bint wants_order(const Worker *w, OpenBin **bins, Py_ssize_t n_bins) noexce
         weight += found.weight
     # A feature that goes with those split above has most of the node's rows in a few bins.
     return share * w.data.n_rows < n_rows * (1 + 16 * max(share, weight / t.weight))
-
-
-cdef inline Py_ssize_t count_last_ties(const uint32_t *rows, Py_ssize_t count) noexcept nogil:
-    """The rows of a bin's last value, if it has several. No split inside the bin needs them."""
-    cdef Py_ssize_t start = count - 1
-    while start > 0 and rows[start - 1] <= <uint32_t>ROW:
-        start -= 1
-    return count - start if count - start > 1 else 0
 
 
 cdef int refine_bins(
@@ -90,7 +83,7 @@ cdef int refine_bins(
             run.is_rough, w.n_sorted = order.sorting[found.code] >= ROUGH, 0
             if target_of.of_row != NULL:
                 chosen = <uint32_t *>reserve(&w.run, (count + 1) * sizeof(uint32_t))
-                n_tied = 0 if run.is_rough else count_last_ties(rows, count)
+                n_tied = order.n_last_ties[found.code]
                 count = sift(rows, count - n_tied, target_of, found.target, chosen)
                 rows = chosen + 1
         else:
@@ -164,7 +157,7 @@ cdef int refine_rounded(Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order orde
 cdef class Refiner:
     def __init__(self, Targets batch):
         self.batch, self.data = batch, batch.data
-        self.order_bins = np.zeros((self.data.n_features, 2 * self.data.n_codes + 1), np.uint32)
+        self.order_bins = np.zeros((self.data.n_features, 3 * self.data.n_codes + 1), np.uint32)
         self.order_starts = <uint32_t *>address_of(self.order_bins)
 
     def __dealloc__(self):
@@ -245,9 +238,10 @@ cdef class Refiner:
         return count
 
     cdef Order order_of(self, Py_ssize_t feature) noexcept nogil:
-        cdef uint32_t *start = self.order_starts + feature * (2 * self.data.n_codes + 1)
+        cdef Py_ssize_t n_codes = self.data.n_codes
+        cdef uint32_t *start = self.order_starts + feature * (3 * n_codes + 1)
         cdef uint32_t *rows = self.data.order + feature * self.data.n_rows
-        return Order(start, start + self.data.n_codes + 1, rows)
+        return Order(start, start + n_codes + 1, start + 2 * n_codes + 1, rows)
 
     cdef int refine_part(self, int part) except -1 nogil:
         cdef Worker *w = self.batch.workers + part

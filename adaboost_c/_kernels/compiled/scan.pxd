@@ -3,7 +3,6 @@ from libc.stdint cimport int32_t, uint32_t
 from .contest cimport Missing, Worker
 from .gain cimport Target
 from .sorting cimport Entry
-from .state cimport Marks
 
 cdef struct Run:
     const Target *target
@@ -20,9 +19,6 @@ cdef struct Run:
 
 cdef void mark_run(const Entry *entries, Py_ssize_t count, uint32_t *rows) noexcept nogil
 cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) except -1 nogil
-cdef Py_ssize_t sift(
-    const uint32_t *rows, Py_ssize_t count, Marks marks, int target, uint32_t *out
-) noexcept nogil
 cdef void sum_rows(
     const Worker *w, const Target *t, const uint32_t *rows, Py_ssize_t count, double *sums
 ) noexcept nogil

@@ -1,17 +1,17 @@
 """Trying every threshold along a run of sorted rows."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uintptr_t
+from libc.string cimport memset
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
 from .cpu cimport prefetch
 from .gain cimport Sweep, Target, box_reaches, has_two_classes, weight_of
 from .rounded cimport Rounding, fetch_rounded, sum_rounded
+from .runs cimport count_marks, end_of_value, is_marked, start_of_value
 from .sorting cimport Entry, key_of, sort_entries
 from .state cimport (
     ROW,
     Data,
-    Marks,
     Rows,
     bits_of,
     channels_of,
@@ -30,7 +30,7 @@ from .vectors cimport first_reaching, sum_two_groups
 cdef enum:
     CHUNK = 16  # rows that are bounded together before any is tried alone
     ROUNDED_CHUNK = 32
-    MOST_CHUNKS = 1024
+    MOST_CHUNKS = 2048
     SHORT = 48
     AHEAD = 24  # rows between a prefetch and its use
 
@@ -67,34 +67,6 @@ cdef int sort_rows(Worker *w, int feature, uint32_t *rows, Py_ssize_t count) exc
     sort_entries(entries, count)
     mark_run(entries, count, rows)
     return 0
-
-
-cdef Py_ssize_t sift(
-    const uint32_t *rows, Py_ssize_t count, Marks marks, int target, uint32_t *out
-) noexcept nogil:
-    """Keep one target's rows from out[1] on. Each inherits the marks of those dropped after it."""
-    cdef Py_ssize_t i, start = 0, size, kept = 0
-    cdef uint32_t last = 0, row, keep
-    cdef uint64_t mask
-    cdef uint8_t mark = <uint8_t>(marks.first + target)
-    while start < count:
-        size, mask = min(count - start, 64), 0
-        for i in range(size):
-            mask |= <uint64_t>(marks.of_row[rows[start + i] & ROW] == mark) << i
-        if mask == ~<uint64_t>0:  # as in a node that is a range of this feature
-            memcpy(out + kept + 1, rows + start, 64 * sizeof(uint32_t))
-            last, kept, start = rows[start + 63], kept + 64, start + 64
-            continue
-        for i in range(size if mask == 0 else 0):
-            last |= rows[start + i] & ~<uint32_t>ROW
-        out[kept] = last
-        for i in range(size if mask else 0):
-            row, keep = rows[start + i], mask >> i & 1
-            last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
-            kept += keep
-            out[kept] = last
-        start += size
-    return kept
 
 
 cdef void add_wide_rows(
@@ -231,20 +203,32 @@ cdef inline void lay_rows(
         sums[j] = value
 
 
+cdef inline Py_ssize_t end_of_chunk(
+    const Run *run, Py_ssize_t start, Py_ssize_t step
+) noexcept nogil:
+    """A chunk ends with a value, after `step` rows or a few more. A long tie is one by itself."""
+    cdef Py_ssize_t least = min(start + step, run.count)
+    cdef Py_ssize_t stop = end_of_value(run.rows, least - 1, run.count)
+    if stop - least < step or run.is_rough:
+        return stop
+    least = start + start_of_value(run.rows + start, least - start - 1)
+    return least if least > start else stop
+
+
 cdef inline void lay_chunks(
     const Worker *w, Sweep *s, const Run *run, Py_ssize_t step, const Rounding *rounding,
     uint32_t *starts,
 ) noexcept nogil:
-    """Make a candidate of the start, and of the end of every `step` rows or a few more."""
+    """Make a candidate of the start, and of the end of every chunk."""
     cdef const uint32_t *rows = run.rows
-    cdef Py_ssize_t count = run.count, start = 0, stop, i = 0, ahead
+    cdef Py_ssize_t count = run.count, start = 0, end = 0, stop, i = 0, ahead
     cdef Py_ssize_t fetched = 0 if w.data.n_rows * w.rows.width > 1 << 16 else count
     while start < count:
-        stop = min(start + step, count)
-        while run.is_rough and rows[stop - 1] <= <uint32_t>ROW:
-            stop += 1
+        if start == end:
+            note_sums(s, i, run.left)
+            starts[i], end, i = <uint32_t>start, end_of_chunk(run, start, step), i + 1
+        stop = min(end, start + 4 * step)  # as rounding grows with the terms in a sum
         ahead = min(stop + 5 * step, count)
-        note_sums(s, i, run.left)
         if rounding == NULL:
             if w.rows.odd_value == NULL:
                 fetch_rows(w.rows, rows, fetched, ahead)
@@ -252,9 +236,15 @@ cdef inline void lay_chunks(
         else:
             fetch_rounded(rounding, rows + fetched, ahead - fetched)
             sum_rounded(rounding, rows + start, stop - start, run.left)
-        starts[i], start, i, fetched = <uint32_t>start, stop, i + 1, max(fetched, ahead)
+        start, fetched = stop, max(fetched, ahead)
     note_sums(s, i, run.left)
     starts[i], s.count = <uint32_t>count, i + 1
+
+
+cdef inline bint is_tie(
+    const Run *run, const uint32_t *starts, Py_ssize_t chunk, Py_ssize_t step
+) noexcept nogil:
+    return not run.is_rough and starts[chunk + 1] - starts[chunk] >= 2 * step
 
 
 cdef inline void end_at_start(Sweep *s) noexcept nogil:
@@ -269,48 +259,45 @@ cdef inline void end_at_start(Sweep *s) noexcept nogil:
             left[i] -= whole
 
 
-cdef inline Py_ssize_t count_marks(const uint32_t *rows, Py_ssize_t count) noexcept nogil:
-    cdef uint32_t marks = 0
-    cdef Py_ssize_t i
-    for i in range(count):
-        marks += rows[i] >> 31
-    return marks
-
-
 cdef int try_each(
-    Worker *w, const Run *run, Py_ssize_t start, Py_ssize_t count, double *sums, bint after_zeros
+    Worker *w, const Run *run, Py_ssize_t start, Py_ssize_t count, double *sums, bint from_start
 ) except -1 nogil:
-    cdef uint32_t *rows = run.rows + start
-    cdef Py_ssize_t i
+    """Try the split after each of these rows; with `from_start`, also the one before them."""
+    cdef uint32_t *rows = run.rows
+    cdef Py_ssize_t i, n_left
     cdef double position
     cdef Sweep s
-    if run.is_rough and count_marks(rows, count) < count:
-        sort_rows(w, run.feature, rows, count)
+    if run.is_rough and count_marks(rows + start, count) < count:
+        sort_rows(w, run.feature, rows + start, count)
         w.n_sorted += count
     lay_out(&s, &w.fine, run.target, count + 1, 1)
-    lay_rows(w, &s, rows, count, sums)
-    if run.from_end and count == run.count:
+    lay_rows(w, &s, rows + start, count, sums)
+    if run.from_end and run.count <= SHORT:
         end_at_start(&s)
     score(w, &s, False)
-    for i in range(0 if after_zeros and start == 0 else 1, s.count if s.gain_reaches else 0):
-        if s.gain[i] >= floor_of(w, run.target) and (i == 0 or rows[i - 1] > <uint32_t>ROW):
+    for i in range(not from_start, s.count if s.gain_reaches else 0):
+        n_left = start + i
+        if s.gain[i] >= floor_of(w, run.target) and (n_left == 0 or is_marked(rows[n_left - 1])):
             if is_valid(&s, i, run.missing_left):
-                position = position_of(w.data, run.feature, rows[i - 1] & ROW) if i else 0
+                position = position_of(w.data, run.feature, rows[n_left - 1] & ROW) if n_left else 0
                 offer(w, &s, i, run.feature, run.missing, position)
     return 0
 
 
-cdef double bend_of(const Sweep *s) noexcept nogil:
+cdef double bend_of(
+    const Sweep *s, const Run *run, const uint32_t *starts, Py_ssize_t step
+) noexcept nogil:
     """The most by which one class's share of a run gets ahead of the other's."""
     cdef const double *a = s.left
     cdef const double *b = s.left + s.pitch
     cdef double whole_a = a[s.count - 1] - a[0], whole_b = b[s.count - 1] - b[0], bend = 0
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, behind
     if min(whole_a, whole_b) < 1e6 * s.target.least_side:  # too few digits to tell
         return 1
     for i in range(s.count - 1):
-        bend = max(bend, (a[i + 1] - a[0]) * whole_b - (b[i] - b[0]) * whole_a)
-        bend = max(bend, (b[i + 1] - b[0]) * whole_a - (a[i] - a[0]) * whole_b)
+        behind = i + is_tie(run, starts, i, step)
+        bend = max(bend, (a[i + 1] - a[0]) * whole_b - (b[behind] - b[0]) * whole_a)
+        bend = max(bend, (b[i + 1] - b[0]) * whole_a - (a[behind] - a[0]) * whole_b)
     return bend / (whole_a * whole_b) + 1e-6
 
 
@@ -324,42 +311,49 @@ cdef inline bint chunk_reaches(const Sweep *s, Py_ssize_t chunk, double floor) n
     return box_reaches(s.target, sums[0], sums[1], 1, floor)
 
 
+cdef inline double *sums_at(Worker *w, const Sweep *s, Py_ssize_t i) except NULL nogil:
+    cdef double *sums = <double *>reserve(&w.tallies, s.target.n_planes * sizeof(double))
+    cdef int plane
+    for plane in range(s.target.n_planes):
+        sums[plane] = s.left[plane * s.pitch + i]
+    return sums
+
+
 cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     """Offer each split in a run; with `after_zeros`, also the one before it, at zero."""
     cdef const Target *t = run.target
-    cdef Py_ssize_t step = max(<Py_ssize_t>CHUNK, run.count // MOST_CHUNKS + 1), chunk, first, count
+    cdef Py_ssize_t step = max(<Py_ssize_t>CHUNK, 2 * run.count // MOST_CHUNKS + 1), chunk, count
     cdef uint32_t starts[MOST_CHUNKS + 2]
-    cdef double *sums
     cdef double floor
-    cdef int plane
     cdef Sweep s
     if run.count <= SHORT:
         return try_each(w, run, 0, run.count, run.left, after_zeros)
-    sums = <double *>reserve(&w.tallies, t.n_planes * sizeof(double))
-    lay_out(&s, &w.coarse, t, run.count // step + 2, 1)
+    lay_out(&s, &w.coarse, t, 2 * run.count // step + 2, 1)
     lay_chunks(w, &s, run, step, NULL, starts)
     if run.from_end:
         end_at_start(&s)
     if run.bend != NULL:
-        run.bend[0] = bend_of(&s)
+        run.bend[0] = bend_of(&s, run, starts, step)
     score(w, &s, True)
+    if after_zeros and s.gain[0] >= floor_of(w, t) - t.tolerance:
+        try_each(w, run, 0, 0, sums_at(w, &s, 0), True)
     for chunk in range(s.count - 1):
-        floor = floor_of(w, t) - t.tolerance
-        if s.bound[chunk] >= floor and chunk_reaches(&s, chunk, floor):
-            first, count = starts[chunk], starts[chunk + 1] - starts[chunk]
-            if count_marks(run.rows + first, count) or after_zeros and chunk == 0:
-                for plane in range(t.n_planes):
-                    sums[plane] = s.left[plane * s.pitch + chunk]
-                try_each(w, run, first, count, sums, after_zeros)
+        floor, count = floor_of(w, t) - t.tolerance, starts[chunk + 1] - starts[chunk]
+        if s.bound[chunk] < floor or not chunk_reaches(&s, chunk, floor):
+            continue
+        if is_tie(run, starts, chunk, step):
+            try_each(w, run, starts[chunk + 1], 0, sums_at(w, &s, chunk + 1), True)
+        else:
+            try_each(w, run, starts[chunk], count, sums_at(w, &s, chunk), False)
     return 0
 
 
 cdef int may_reach(Worker *w, Run *run) except -1 nogil:
     """Whether a split in the run may reach the floor, by rounded values and a rounded `left`."""
-    cdef Py_ssize_t step = max(<Py_ssize_t>ROUNDED_CHUNK, run.count // MOST_CHUNKS + 1)
+    cdef Py_ssize_t step = max(<Py_ssize_t>ROUNDED_CHUNK, 2 * run.count // MOST_CHUNKS + 1)
     cdef uint32_t starts[MOST_CHUNKS + 2]
     cdef Sweep s
-    lay_out(&s, &w.coarse, run.target, run.count // step + 2, 1)
+    lay_out(&s, &w.coarse, run.target, 2 * run.count // step + 2, 1)
     s.slack = w.rounding.slack
     lay_chunks(w, &s, run, step, w.rounding, starts)
     score(w, &s, True)

@@ -22,7 +22,8 @@ from .contest cimport (
 )
 from .crew cimport Task
 from .gain cimport Sweep, Target, best_valid
-from .scan cimport Run, scan_run, sift
+from .runs cimport sift
+from .scan cimport Run, scan_run
 from .sparse cimport SortedColumn, SparseColumns
 from .state cimport LANES, Marks, reserve
 from .sweep cimport OpenBin, may_split, next_bin, open_bin, reaches_floor

@@ -147,6 +147,32 @@ static inline void ada_sum_two_groups(const double *values, size_t width, const 
     *other_sum += other;
 }
 
+/* For a mask that isn't 0. */
+static inline int ada_lowest_bit(uint64_t mask) {
+#if defined(__GNUC__) || defined(__clang__)
+    return __builtin_ctzll(mask);
+#else
+    int bit = 0;
+    for (int half = 32; half; half /= 2) bit += half * !(mask >> bit << (64 - half));
+    return bit;
+#endif
+}
+
+/* Bit i says that byte i of 64 is `wanted`. */
+static inline uint64_t ada_match_bytes(const uint8_t *bytes, uint8_t wanted) {
+    uint64_t mask = 0;
+#if ADA_X86
+    for (int j = 0; j < 4; j++) {
+        __m128i some = _mm_loadu_si128((const __m128i *)bytes + j);
+        some = _mm_cmpeq_epi8(some, _mm_set1_epi8((char)wanted));
+        mask |= (uint64_t)(unsigned)_mm_movemask_epi8(some) << 16 * j;
+    }
+#else
+    for (int i = 0; i < 64; i++) mask |= (uint64_t)(bytes[i] == wanted) << i;
+#endif
+    return mask;
+}
+
 /* The first of `count` values, from `start` on, that is `floor` or more; else `count`. */
 static inline ptrdiff_t ada_first_reaching(const double *values, ptrdiff_t start, ptrdiff_t count,
                                            double floor) {
@@ -158,8 +184,7 @@ static inline ptrdiff_t ada_first_reaching(const double *values, ptrdiff_t start
                 _mm_cmple_pd(_mm_set1_pd(floor), _mm_loadu_pd(values + start + 2 * j)));
         int found = _mm_movemask_ps(_mm_shuffle_ps(pairs[0], pairs[1], 0x88)) |
                     _mm_movemask_ps(_mm_shuffle_ps(pairs[2], pairs[3], 0x88)) << 4;
-        /* A de Bruijn sequence numbers the lowest bit. */
-        if (found) return start + "\0\1\6\2\7\5\4\3"[(uint8_t)((found & -found) * 0x1D) >> 5];
+        if (found) return start + ada_lowest_bit((unsigned)found);
     }
 #endif
     while (start < count && !(values[start] >= floor)) start++;

@@ -31,3 +31,5 @@ cdef extern from "vectors.h" nogil:
         const double *values, size_t width, const uint32_t *rows, Py_ssize_t count, int32_t second,
         double *first_sum, double *other_sum,
     )
+    uint64_t match_bytes "ada_match_bytes"(const uint8_t *bytes, uint8_t wanted)
+    int lowest_bit "ada_lowest_bit"(uint64_t mask)
