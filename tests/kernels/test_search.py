@@ -223,6 +223,21 @@ def test_category_sets_are_the_best_of_all_subsets(backend, seed, regress):
     assert found == pytest.approx(min(squares(np.isin(codes, s)) for s in subsets), rel=1e-12)
 
 
+@pytest.mark.parametrize("settings", [{"criterion": "entropy"}, {"algorithm": "MH"}], ids=str)
+def test_a_weight_of_a_histograms_rounding_orders_no_categories(backend, settings):
+    """Light categories without a class tie at a share of 0, with or without a speck of it."""
+    model = AdaBoostClassifier(n_estimators=1, categorical_features=[0], **settings)
+    X = np.tile(np.arange(30).repeat(20), 2)[:, None]
+    for random in map(np.random.default_rng, range(4)):
+        labels, weights = random.integers(20, size=30), random.uniform(0.5, 1, 60)
+        weights[:30:2] *= 1e-5
+        weights[30:] *= 1e-13
+        y, weights = np.append(labels, random.permutation(labels)).repeat(20), weights.repeat(20)
+        clean = model.fit(X[:600], y[:600], weights[:600]).model_
+        dusty = model.fit(X, y, weights).model_
+        np.testing.assert_array_equal(dusty.forest.category_bits, clean.forest.category_bits)
+
+
 SETTINGS = [
     {},
     {"max_depth": 5},

@@ -39,6 +39,11 @@ cdef inline uint64_t share_key(double share) noexcept nogil:
     return <uint64_t>(whole - (steps < whole)) + (<uint64_t>1 << 63)
 
 
+cdef inline double undusted(double weight, double least) noexcept nogil:
+    """What a histogram's rounding leaves of nothing would reorder light categories that tie."""
+    return weight if weight > least else 0
+
+
 cdef inline const double *plane_at(const Target *t, Planes cells, int plane) noexcept nogil:
     return cells.first + t.channel[plane] * cells.pitch
 
@@ -55,7 +60,7 @@ cdef Py_ssize_t list_present(
     while plane < t.n_channels:
         sums = plane_at(t, cells, plane)
         for code in range(n_codes):
-            weights[code] += sums[code * cells.step]
+            weights[code] += undusted(sums[code * cells.step], least)
         plane += 3 if t.criterion == SQUARES else 1
     following = weights[0]
     for code in range(n_codes):  # a turn early, as in accumulate.pyx
@@ -80,11 +85,12 @@ cdef void key_by_mean(
     for i in range(count):
         cell = present[i] * cells.step
         if criterion <= ERROR:
-            mean = first[cell] / weights[present[i]]
+            mean = undusted(first[cell], least) / weights[present[i]]
         elif criterion == SQUARES:
             mean = (last[cell] - first[cells.pitch + cell]) / max(first[cell], least) / unit
         else:
-            mean = last[cell] / max(first[cell] + last[cell], least)
+            mean = undusted(last[cell], least)
+            mean /= max(undusted(first[cell], least) + mean, least)
         order[i].key, order[i].row = share_key(mean), present[i]
 
 

@@ -89,10 +89,14 @@ def _means(target: Target, sums: Sums) -> tuple[Sums, Sums]:
 
 def scan_categories(target: Target, feature: int, sums: Sums) -> Iterator[Contender]:
     """``sums`` is (planes, codes). Categories that the node lacks go where missing values do."""
-    present = np.flatnonzero(target.weight_of(sums) > target.least_side)
+    # What a histogram's rounding leaves of nothing would reorder light categories that tie.
+    undusted = np.where(sums > target.least_side, sums, 0)
+    present = np.flatnonzero(target.weight_of(undusted))
     if len(present) < 2:
         return
-    means, sizes = _means(target, sums[:, present])
+    means, sizes = _means(
+        target, (sums if target.criterion == Criterion.SQUARES else undusted)[:, present]
+    )
     outputs = np.argsort(-np.floor(sizes / target.weight * SHARE_STEPS + 0.5), kind="stable")
     keys = np.floor(means[outputs[:CATEGORY_ORDERS]] * SHARE_STEPS + 0.5).clip(-4e18, 4e18)
     orders = present[np.argsort(keys, axis=1, kind="stable")]
