@@ -46,15 +46,17 @@ def compiled(monkeypatch):
 
 @pytest.fixture
 def each_kernel_set(compiled, monkeypatch):
-    """A generator function that switches to each vector level, then to the fallback."""
+    """A generator function that switches to each vector level, widest first, then the fallback."""
     cpu = _kernels.cpu
-    was_wide = cpu.simd() != "baseline"
+    widest = cpu.simd()
 
     def switch():
-        for name, wide in [("compiled", True), ("compiled", False), ("python", False)]:
-            monkeypatch.setattr(_kernels, "backend", name)
-            cpu.allow_wide(wide)
-            yield f"{name} {_kernels.cpu.simd()}"
+        monkeypatch.setattr(_kernels, "backend", "compiled")
+        for level in cpu.LEVELS[cpu.LEVELS.index(widest) :: -1]:
+            cpu.allow_up_to(level)
+            yield level
+        monkeypatch.setattr(_kernels, "backend", "python")
+        yield "python"
 
     yield switch
-    cpu.allow_wide(was_wide)
+    cpu.allow_up_to(widest)

@@ -52,3 +52,8 @@ def test_a_back_end_that_is_not_there_is_an_error(without_core, wanted):
 def test_the_core_is_the_default_and_wide_instructions_can_be_turned_off(compiled, tmp_path):
     result = start(tmp_path, ADABOOST_C_SIMD="baseline")
     assert (result.stdout.split()[:2], result.stderr) == (["compiled", "baseline"], "")
+
+
+def test_avx512_alone_can_be_turned_off(compiled, tmp_path):
+    widest = start(tmp_path, ADABOOST_C_SIMD="").stdout.split()[1]
+    assert start(tmp_path, ADABOOST_C_SIMD="avx2").stdout.split()[1] == widest.replace("512", "2")

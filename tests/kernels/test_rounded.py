@@ -71,10 +71,11 @@ def test_each_stump_gains_as_much_as_brute_force(compiled, kind, n_classes):
 )
 def test_same_stumps_from_every_kernel_set(each_kernel_set, kind, settings):
     data = table(kind, 8)
-    wide, baseline, fallback = (
+    wide, *narrower, fallback = (
         AdaBoostClassifier(**STUMPS | settings).fit(*data) for _ in each_kernel_set()
     )
-    assert_same_trees(wide, baseline, exactly=True)
+    for other in narrower:
+        assert_same_trees(wide, other, exactly=True)
     assert_same_trees(wide, fallback)
 
 

@@ -263,8 +263,11 @@ SETTINGS = [
 def test_same_trees_from_every_kernel_set(each_kernel_set, settings, n_classes):
     X, y = messy(4000 if settings.get("max_depth", 1) else 600, n_classes, seed=1)
     settings = {"n_estimators": 5, "categorical_features": [0, 1], "calibration": "none"} | settings
-    wide, baseline, fallback = (AdaBoostClassifier(**settings).fit(X, y) for _ in each_kernel_set())
-    assert_same_trees(wide, baseline, exactly=True)
+    wide, *narrower, fallback = (
+        AdaBoostClassifier(**settings).fit(X, y) for _ in each_kernel_set()
+    )
+    for other in narrower:
+        assert_same_trees(wide, other, exactly=True)
     assert_same_trees(wide, fallback)
 
 
@@ -273,10 +276,11 @@ def test_same_regression_trees_from_every_kernel_set(each_kernel_set, resample):
     X, y = messy(5000, 3, seed=2)
     y = y + X[:, 10] + 1e6
     settings = {"n_estimators": 5, "max_depth": 5, "categorical_features": [0, 1]}
-    wide, baseline, fallback = (
+    wide, *narrower, fallback = (
         AdaBoostRegressor(resample=resample, **settings).fit(X, y) for _ in each_kernel_set()
     )
-    assert_same_trees(wide, baseline, exactly=True)
+    for other in narrower:
+        assert_same_trees(wide, other, exactly=True)
     assert_same_trees(wide, fallback)
 
 
@@ -347,6 +351,6 @@ def test_a_well_filled_sparse_matrix_gives_the_dense_trees(backend):
 def test_more_nodes_in_a_level_than_one_batch(each_kernel_set):
     X, y = slopes(2500, 2)
     settings = {"n_estimators": 1, "max_depth": None, "resample": False}
-    wide, _, fallback = (AdaBoostRegressor(**settings).fit(X, y) for _ in each_kernel_set())
+    wide, *_, fallback = (AdaBoostRegressor(**settings).fit(X, y) for _ in each_kernel_set())
     np.testing.assert_allclose(wide.predict(X), y, atol=1e-4)
     assert_same_trees(wide, fallback)

@@ -64,8 +64,9 @@ def test_equals_brute_force(backend, variant, schema, depth, seed):
 
 def test_vector_levels_agree_to_the_bit(each_kernel_set):
     model, X = random_model("softmax", depth=5), random_rows(TABLE, 301)
-    wide, baseline, fallback = (model.contributions(X) for _ in each_kernel_set())
-    assert_array_equal(wide, baseline)
+    wide, *narrower, fallback = (model.contributions(X) for _ in each_kernel_set())
+    for other in narrower:
+        assert_array_equal(wide, other)
     assert_allclose(wide, fallback, rtol=0, atol=1e-13)
 
 

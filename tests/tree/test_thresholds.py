@@ -21,7 +21,7 @@ def test_a_threshold_parts_any_two_floats(backend, pair):
 def test_the_back_ends_place_the_same_thresholds(each_kernel_set, values):
     lower = np.sort(values)
     upper = np.append(lower[1:], np.nan)
-    wide, _, fallback = (threshold_between(lower, upper) for _ in each_kernel_set())
+    wide, *_, fallback = (threshold_between(lower, upper) for _ in each_kernel_set())
     np.testing.assert_array_equal(wide, fallback)
     assert wide[-1] == np.inf
 

@@ -7,7 +7,7 @@ load until earlier stores have their addresses, which otherwise halves the speed
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from .cpu cimport prefetch, use_avx2
+from .cpu cimport WIDE, prefetch, vector_level
 from .state cimport (
     LANES,
     PY_BIG_ENDIAN,
@@ -26,7 +26,7 @@ cdef extern from *:
     #include "cpu.h"
     ADA_WIDEN(ada_add_vectors)
     """
-    void add_vectors_avx2 "ada_add_vectors_avx2"(void *addition) noexcept nogil
+    void add_vectors_at "ada_add_vectors_at"(int level, void *addition) noexcept nogil
 
 cdef enum:
     AHEAD = 96  # rows between a prefetch and its use
@@ -269,10 +269,8 @@ cdef void add_run(Addition *a) noexcept nogil:
         add_integers(a, a.values, 1, a.units[channels[0]], a.pending)
     elif width == 1:
         add_scalars(a, a.values, 1, a.pending)
-    elif use_avx2():
-        add_vectors_avx2(a)
     else:
-        add_vectors(a)
+        add_vectors_at(min(vector_level(), <int>WIDE), a)  # AVX-512 is slower here
 
 
 cdef void count_run(const Addition *a) noexcept nogil:

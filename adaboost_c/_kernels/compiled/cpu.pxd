@@ -1,6 +1,8 @@
 cdef extern from "cpu.h" nogil:
+    enum:
+        WIDE "ADA_WIDE"
+
     void prefetch "ADA_PREFETCH"(const void *address)
     void claim "ADA_CLAIM"(const void *address)
 
-cdef bint use_avx2() noexcept nogil
-cdef bint use_neon() noexcept nogil
+cdef int vector_level() noexcept nogil

@@ -4,29 +4,26 @@ import os
 
 cdef extern from "cpu.h":
     bint ADA_NEON
-    bint ada_cpu_has_avx2()
+    int ada_cpu_level()
 
-cdef bint avx2 = False
-cdef bint neon = False
+#: The name of each level.
+LEVELS = ("baseline", "neon") if ADA_NEON else ("baseline", "avx2", "avx512")
 
-
-cdef bint use_avx2() noexcept nogil:
-    return avx2
+cdef int level = 0
 
 
-cdef bint use_neon() noexcept nogil:
-    return neon
+cdef int vector_level() noexcept nogil:
+    return level
 
 
-def allow_wide(bint allowed):
-    """Use the widest instructions that this CPU has, or only the baseline."""
-    global avx2, neon
-    avx2 = allowed and ada_cpu_has_avx2()
-    neon = allowed and ADA_NEON
+def allow_up_to(name):
+    """Use the widest instructions that this CPU has; if ``name`` is a level's, none above it."""
+    global level
+    level = min(ada_cpu_level(), LEVELS.index(name) if name in LEVELS else len(LEVELS))
 
 
 def simd():
-    return "avx2" if avx2 else "neon" if neon else "baseline"
+    return LEVELS[level]
 
 
-allow_wide(os.environ.get("ADABOOST_C_SIMD") != "baseline")
+allow_up_to(os.environ.get("ADABOOST_C_SIMD"))

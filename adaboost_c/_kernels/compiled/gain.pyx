@@ -9,7 +9,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
-from .cpu cimport use_avx2
+from .cpu cimport vector_level
 from .elementary cimport log_of
 from .outputs cimport output_score, outputs
 from .state cimport ENTROPY, ERROR, GINI, SIGN_ROOTS, SQUARES, bits_of, from_bits
@@ -22,8 +22,8 @@ cdef extern from *:
     ADA_WIDEN(ada_evaluate)
     ADA_WIDEN(ada_find_best)
     """
-    void evaluate_avx2 "ada_evaluate_avx2"(void *sweep) noexcept nogil
-    void find_best_avx2 "ada_find_best_avx2"(void *sweep) noexcept nogil
+    void evaluate_at "ada_evaluate_at"(int level, void *sweep) noexcept nogil
+    void find_best_at "ada_find_best_at"(int level, void *sweep) noexcept nogil
 
 cdef enum:
     TILE = 192
@@ -241,10 +241,7 @@ cdef inline void evaluate_baseline "ada_evaluate"(void *sweep) noexcept nogil:
 
 
 cdef void evaluate(Sweep *sweep) noexcept nogil:
-    if use_avx2():
-        evaluate_avx2(sweep)
-    else:
-        evaluate_baseline(sweep)
+    evaluate_at(vector_level(), sweep)
 
 
 cdef inline void find_best "ada_find_best"(void *sweep) noexcept nogil:
@@ -271,10 +268,7 @@ cdef inline void find_best "ada_find_best"(void *sweep) noexcept nogil:
 
 cdef double best_valid(Sweep *sweep) noexcept nogil:
     """The greatest positive gain of the splits that leave enough on both sides."""
-    if use_avx2():
-        find_best_avx2(sweep)
-    else:
-        find_best(sweep)
+    find_best_at(vector_level(), sweep)
     return sweep.best
 
 

@@ -10,6 +10,7 @@ from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
 from .accumulate cimport Addition, add_run, count_run, flush, flush_counts
+from .arrays cimport bytes_of
 from .contest cimport Worker
 from .crew cimport Crew, Task, is_mine
 from .partition cimport CURRENT, SCALED, Partition
@@ -400,15 +401,14 @@ cdef class Histograms:
                 start += work
         return 0
 
-    def add_to(self, int first, int last, bint keep, double[:, ::1] out):
+    def add_to(self, int first, int last, bint keep, out):
         """Add the whole histograms of the root, or of pairs of siblings, to the rows of ``out``."""
         cdef const Data *data = &self.partition.data
         cdef Buffer scratch = Buffer(NULL, 0, 0)
         cdef const double *planes
         cdef Py_ssize_t cells, start, i
         cdef int block, turn, node, plane
-        if out.shape[0] != last - first or out.shape[1] != self.size:
-            raise ValueError("out needs a row per node and a column per cell.")
+        cdef double *sums = <double *>bytes_of(out, 8 * self.size * (last - first), True)
         cdef bint *wanted = <bint *>calloc(last - first, sizeof(bint))
         if wanted == NULL:
             raise MemoryError()
@@ -420,13 +420,14 @@ cdef class Histograms:
             with nogil:
                 for block in range(data.n_blocks):
                     cells = data.block_bins[block] * LANES
-                    start = (<Py_ssize_t *>self.block_start.data)[block]
                     for turn in range(first, last):
                         node = self.in_order(turn)
                         planes = self.fill(node, block, &scratch)
+                        start = (<Py_ssize_t *>self.block_start.data)[block]
+                        start += (node - first) * self.size
                         for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
                             for i in range(plane * cells, (plane + 1) * cells):
-                                out[node - first, start + i] += planes[i]
+                                sums[start + i] += planes[i]
             self.release(first, last)
         finally:
             free(wanted)

@@ -12,7 +12,7 @@
 
 #define ADA_BLOCK 128      /* rows that are scored together */
 #define ADA_FEW_CUTS 15    /* up to here, comparing with each cut beats a search */
-#define ADA_MEDIAN_ROWS 16 /* rows whose medians are found together */
+#define ADA_MEDIAN_ROWS 32 /* rows whose medians are found together */
 
 #ifdef _MSC_VER
 #define ADA_INLINE static __forceinline
@@ -194,6 +194,59 @@ ADA_AVX2 ADA_INLINE double ada_sum_avx2(__m256d v) {
 #define doubles_sum ada_sum_avx2
 #include "lanes_loops.h"
 
+#ifdef ADA_AVX512
+/* A permute reads 32 entries. A heap has at least 32, so 16 from a low level's start are in it. */
+#define PICK32(at) \
+    _mm512_permutex2var_ps(_mm512_loadu_ps(table + (at)), index, _mm512_loadu_ps(table + (at) + 16))
+ADA_AVX512 ADA_INLINE __m512 ada_pick_avx512(const float *table, int level, __m512i index) {
+    if (level == 0) return _mm512_set1_ps(*table);
+    if (level <= 4) return _mm512_permutexvar_ps(index, _mm512_loadu_ps(table));
+    if (level == 5) return PICK32(0);
+    return _mm512_mask_blend_ps(_mm512_test_epi32_mask(index, _mm512_set1_epi32(32)), PICK32(0),
+                                PICK32(32));
+}
+#undef PICK32
+
+#define NAME(name) ada_##name##_widest
+#define TARGET ADA_AVX512
+#define GROUP 4
+#define BYTES 64
+#define FLOATS 16
+#define DOUBLES 8
+#define vbytes __m512i
+#define vfloats __m512
+#define vints __m512i
+#define vdoubles __m512d
+#define bytes_splat(four) _mm512_set1_epi32((int)(four))
+#define bytes_load _mm512_loadu_si512
+#define bytes_store _mm512_storeu_si512
+#define bytes_step(at, code, mask, cut, first, skip)                                           \
+    _mm512_mask_add_epi8(at, _mm512_mask_cmpeq_epi8_mask(                                      \
+        _mm512_cmpgt_epi8_mask(_mm512_and_si512(code, mask), cut), at, first), at, skip)
+#define floats_splat _mm512_set1_ps
+#define floats_load _mm512_loadu_ps
+#define floats_pick ada_pick_avx512
+#define ints_splat _mm512_set1_epi32
+#define ints_twice(index) _mm512_add_epi32(index, index)
+#define ints_count(index, x, cut) \
+    _mm512_mask_add_epi32(index, _mm512_cmp_ps_mask(x, cut, _CMP_GT_OQ), index, ints_splat(1))
+#define ints_unless_nan(index, x, other) \
+    _mm512_mask_mov_epi32(index, _mm512_cmp_ps_mask(x, x, _CMP_UNORD_Q), other)
+#define ints_store_bytes(p, v) \
+    for (j = 0; j < GROUP; j++) _mm_storeu_si128((__m128i *)(p) + j, _mm512_cvtepi32_epi8((v)[j]))
+#define doubles_splat _mm512_set1_pd
+#define doubles_load _mm512_loadu_pd
+#define doubles_store _mm512_storeu_pd
+#define doubles_add _mm512_add_pd
+#define doubles_if_less(a, b, v) _mm512_maskz_mov_pd(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), v)
+#include "lanes_loops.h"
+
+static const ada_loops ada_loops_widest = {
+    ada_transpose_wide, ada_rank_widest, ada_sweep_widest,   ada_quads_wide,
+    ada_add_wide,       ada_median_wide, ada_medians_widest,
+};
+#endif
+
 #elif ADA_NEON
 #include <arm_neon.h>
 
@@ -281,5 +334,12 @@ ADA_INLINE void ada_store_bytes_neon(uint8_t *out, const uint32x4_t *v) {
 #else
 #define ada_loops_wide ada_loops_baseline
 #endif
+
+static inline const ada_loops *ada_loops_at(int level) {
+#ifdef ADA_AVX512
+    if (level == ADA_WIDEST) return &ada_loops_widest;
+#endif
+    return level == ADA_BASELINE ? &ada_loops_baseline : &ada_loops_wide;
+}
 
 #endif

@@ -1,18 +1,5 @@
 /* The loops of ada_loops. lanes.h includes this once for each instruction set. */
 
-TARGET static void NAME(transpose)(const char *cells, ptrdiff_t stride, int single, float *out) {
-    vfloats columns[4];
-    int row, j;
-    for (row = 0; row < ADA_BLOCK; row += FLOATS) {
-        if (single) {
-            floats_transpose(cells + row * stride, stride, 1, columns);
-        } else {
-            floats_transpose(cells + row * stride, stride, 0, columns);
-        }
-        for (j = 0; j < 4; j++) floats_store(out + j * ADA_BLOCK + row, columns[j]);
-    }
-}
-
 #define DESCEND(level)                                             \
     for (j = 0; j < GROUP; j++)                                    \
         index[j] = ints_count(ints_twice(index[j]), value[j],      \
@@ -61,6 +48,53 @@ TARGET static void NAME(sweep)(const uint8_t *codes, const ada_test *tests, int 
             at[j] = bytes_step(at[j], bytes_load(column + j * BYTES), mask, cut, first, skip);
     }
     for (j = 0; j < ADA_BLOCK / BYTES; j++) bytes_store(leaves + j * BYTES, at[j]);
+}
+
+TARGET static void NAME(medians)(const double *votes, const double *weights, ptrdiff_t n,
+                                 double needed, double top_bit, double *ranks) {
+    /* Enough sums to hide an addition's latency, and few enough to stay in registers. */
+    enum { ROWS = DOUBLES > 4 ? 32 : 16, VECTORS = ROWS / DOUBLES };
+    vdoubles trial[VECTORS], below[VECTORS];
+    double bit;
+    ptrdiff_t i;
+    int row, j;
+    for (j = 0; j < ADA_MEDIAN_ROWS; j++) ranks[j] = 0;
+    for (row = 0; row < ADA_MEDIAN_ROWS; row += ROWS, votes += ROWS, ranks += ROWS)
+        for (bit = top_bit; bit >= 1; bit /= 2) {
+            for (j = 0; j < VECTORS; j++) {
+                trial[j] = doubles_add(doubles_load(ranks + j * DOUBLES), doubles_splat(bit));
+                below[j] = doubles_splat(0);
+            }
+            for (i = 0; i < n; i++) {
+                const double *vote = votes + i * ADA_MEDIAN_ROWS;
+                vdoubles weight = doubles_splat(weights[i]);
+                for (j = 0; j < VECTORS; j++) {
+                    vdoubles own = doubles_load(vote + j * DOUBLES);
+                    below[j] = doubles_add(below[j], doubles_if_less(own, trial[j], weight));
+                }
+            }
+            for (j = 0; j < VECTORS; j++) {
+                double *rank = ranks + j * DOUBLES;
+                vdoubles rise = doubles_splat(bit);
+                rise = doubles_if_less(below[j], doubles_splat(needed), rise);
+                doubles_store(rank, doubles_add(doubles_load(rank), rise));
+            }
+        }
+}
+
+/* The other loops work on fours, and so wider sets borrow them. */
+#if DOUBLES <= 4
+TARGET static void NAME(transpose)(const char *cells, ptrdiff_t stride, int single, float *out) {
+    vfloats columns[4];
+    int row, j;
+    for (row = 0; row < ADA_BLOCK; row += FLOATS) {
+        if (single) {
+            floats_transpose(cells + row * stride, stride, 1, columns);
+        } else {
+            floats_transpose(cells + row * stride, stride, 0, columns);
+        }
+        for (j = 0; j < 4; j++) floats_store(out + j * ADA_BLOCK + row, columns[j]);
+    }
 }
 
 TARGET ADA_INLINE vdoubles NAME(add_gains)(vdoubles sum, const ada_quad *quad, const char *cell,
@@ -140,37 +174,10 @@ TARGET static double NAME(median)(const double *votes, const double *weights, pt
     return rank;
 }
 
-TARGET static void NAME(medians)(const double *votes, const double *weights, ptrdiff_t n,
-                                 double needed, double top_bit, double *ranks) {
-    enum { VECTORS = ADA_MEDIAN_ROWS / DOUBLES };
-    vdoubles trial[VECTORS], below[VECTORS];
-    double bit;
-    ptrdiff_t i;
-    int j;
-    for (j = 0; j < ADA_MEDIAN_ROWS; j++) ranks[j] = 0;
-    for (bit = top_bit; bit >= 1; bit /= 2) {
-        for (j = 0; j < VECTORS; j++) {
-            trial[j] = doubles_add(doubles_load(ranks + j * DOUBLES), doubles_splat(bit));
-            below[j] = doubles_splat(0);
-        }
-        for (i = 0; i < n; i++) {
-            const double *vote = votes + i * ADA_MEDIAN_ROWS;
-            vdoubles weight = doubles_splat(weights[i]);
-            for (j = 0; j < VECTORS; j++)
-                below[j] = doubles_add(
-                    below[j], doubles_if_less(doubles_load(vote + j * DOUBLES), trial[j], weight));
-        }
-        for (j = 0; j < VECTORS; j++) {
-            vdoubles rise = doubles_if_less(below[j], doubles_splat(needed), doubles_splat(bit));
-            double *rank = ranks + j * DOUBLES;
-            doubles_store(rank, doubles_add(doubles_load(rank), rise));
-        }
-    }
-}
-
 static const ada_loops NAME(loops) = {
     NAME(transpose), NAME(rank), NAME(sweep), NAME(quads), NAME(add), NAME(median), NAME(medians),
 };
+#endif
 
 #undef DESCEND
 #undef ADD_QUADS

@@ -4,14 +4,14 @@ from libc.math cimport INFINITY, fabs, nextafter
 from libc.stdint cimport int64_t, uint8_t
 
 from .arrays cimport bytes_of
-from .cpu cimport use_avx2
+from .cpu cimport vector_level
 from .elementary cimport exp_in_range
 
 cdef extern from "cpu.h" nogil:
     """
     ADA_WIDEN(link_probabilities)
     """
-    void probabilities_avx2 "link_probabilities_avx2"(void *job)
+    void probabilities_at "link_probabilities_at"(int level, void *job)
 
 cdef struct Job:
     const Link *link
@@ -164,10 +164,8 @@ cdef void apply_link(
         scores(&job, method == DECISION)
     elif n_rows == 1 and link.kind == BINARY and link.only_class < 0:  # no loop to set up
         sigmoids(totals[0], link.scale, job.out, job.out + 1)
-    elif use_avx2():
-        probabilities_avx2(&job)
     else:
-        probabilities(&job)
+        probabilities_at(vector_level(), &job)
 
 
 cdef class Rule:

@@ -2,7 +2,8 @@
 
 from libc.stdint cimport int32_t, uint16_t, uint64_t
 
-from .cpu cimport use_avx2
+from .arrays cimport bytes_of
+from .cpu cimport vector_level
 from .elementary cimport exp_of, log_of
 from .state cimport bits_of
 
@@ -11,7 +12,7 @@ cdef extern from *:
     #include "cpu.h"
     ADA_WIDEN(ada_measure)
     """
-    void measure_avx2 "ada_measure_avx2"(void *job) noexcept nogil
+    void measure_at "ada_measure_at"(int level, void *job) noexcept nogil
 
 cdef enum:
     TILE = 256
@@ -83,31 +84,21 @@ cdef inline void measure "ada_measure"(void *job) noexcept nogil:
         start += TILE
 
 
-def log_loss(
-    const double[:, ::1] totals,
-    const int32_t[::1] labels,
-    const double[::1] weights,
-    double scale,
-    double smoothing,
-):
+def log_loss(totals, labels, weights, double scale, double smoothing):
     """The summed loss of softmax(scale * totals), and its two derivatives in the scale.
 
     The true class is given 1 - smoothing, and the others share the rest.
     """
     cdef Job job
-    job.count, job.width = totals.shape[0], totals.shape[1]
-    if job.count == 0:
-        return 0.0, 0.0, 0.0
-    job.totals, job.labels, job.weights = &totals[0, 0], &labels[0], NULL
+    job.count, job.width = totals.shape
+    job.totals = <const double *>bytes_of(totals, 8 * job.count * job.width, False)
+    job.labels, job.weights = <const int32_t *>bytes_of(labels, 4 * job.count, False), NULL
     if weights is not None:
-        job.weights = &weights[0]
+        job.weights = <const double *>bytes_of(weights, 8 * job.count, False)
     job.scale, job.smoothing = scale, smoothing
     job.sums[0] = job.sums[1] = job.sums[2] = 0
     with nogil:
-        if use_avx2():
-            measure_avx2(&job)
-        else:
-            measure(&job)
+        measure_at(vector_level(), &job)
     return job.sums[0], job.sums[1], job.sums[2]
 
 
@@ -157,37 +148,33 @@ cdef inline double sum_logs(double *p, const double *weights, Py_ssize_t count) 
     return total
 
 
-def advance(
-    double[:, ::1] shares,
-    const int32_t[::1] leaves,
-    const double[:, ::1] growth,
-    const uint16_t[::1] labels,
-    const double[::1] weights,
-    double[:, ::1] values,
-):
+def advance(shares, leaves, growth, labels, weights, values):
     """Multiply each row's class probabilities by its leaf's growth, and normalise them.
 
     ``values`` gets w p (1 - p) and w |y - p| for each of the last classes that it has room for.
     Return the weighted sum of -log p over the true classes.
     """
-    cdef Py_ssize_t n_classes = shares.shape[1], n_outputs = values.shape[1] // 2
+    cdef Py_ssize_t n_rows = len(shares), n_classes = shares.shape[1], width = values.shape[1]
+    cdef double *p = <double *>bytes_of(shares, 8 * n_rows * n_classes, True)
+    cdef const int32_t *leaf = <const int32_t *>bytes_of(leaves, 4 * n_rows, False)
+    cdef const double *factors = <double *>bytes_of(growth, 8 * len(growth) * n_classes, False)
+    cdef const uint16_t *label = <const uint16_t *>bytes_of(labels, 2 * n_rows, False)
+    cdef const double *weight = <const double *>bytes_of(weights, 8 * n_rows, False)
+    cdef double *out = <double *>bytes_of(values, 8 * n_rows * width, True)
     cdef Py_ssize_t start = 0, size, i
     cdef double true[TILE]
     cdef double loss = 0
     with nogil:
-        while start < shares.shape[0]:
-            size = min(shares.shape[0] - start, <Py_ssize_t>TILE)
+        while start < n_rows:
+            size = min(n_rows - start, <Py_ssize_t>TILE)
             for i in range(start, start + size):
-                if n_outputs == 1:
-                    advance_pair(
-                        &shares[i, 0], &growth[leaves[i], 0], labels[i], weights[i], &values[i, 0]
-                    )
+                if width == 2:
+                    advance_pair(p, factors + leaf[i] * n_classes, label[i], weight[i], out)
                 else:
                     advance_row(
-                        &shares[i, 0], &growth[leaves[i], 0], n_classes, labels[i], weights[i],
-                        &values[i, 0],
+                        p, factors + leaf[i] * n_classes, n_classes, label[i], weight[i], out
                     )
-                true[i - start] = shares[i, labels[i]]
-            loss -= sum_logs(true, &weights[start], size)
+                true[i - start], p, out = p[label[i]], p + n_classes, out + width
+            loss -= sum_logs(true, weight + start, size)
             start += size
     return loss

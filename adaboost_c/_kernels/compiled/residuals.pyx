@@ -4,7 +4,7 @@ from libc.math cimport fabs
 from libc.stdint cimport int32_t
 
 from .arrays cimport bytes_of
-from .cpu cimport use_avx2
+from .cpu cimport vector_level
 from .elementary cimport exp_of
 
 cdef extern from *:
@@ -12,7 +12,7 @@ cdef extern from *:
     #include "cpu.h"
     ADA_WIDEN(ada_shrink)
     """
-    void shrink_avx2 "ada_shrink_avx2"(void *job) noexcept nogil
+    void shrink_at "ada_shrink_at"(int level, void *job) noexcept nogil
 
 cdef struct Shrinking:
     double *weights
@@ -53,10 +53,7 @@ def shrink(weights, losses, double alpha, double worst):
     cdef const double *loss = <const double *>bytes_of(losses, 8 * n_rows, False)
     cdef Shrinking job = Shrinking(weight, loss, n_rows, alpha, worst)
     with nogil:
-        if use_avx2():
-            shrink_avx2(&job)
-        else:
-            shrink_baseline(&job)
+        shrink_at(vector_level(), &job)
 
 
 def normalise(weights, targets, double total, double floor, values):

@@ -11,7 +11,7 @@ from libc.stdlib cimport free
 from libc.string cimport memset
 
 from .arrays cimport address_of
-from .cpu cimport prefetch, use_avx2
+from .cpu cimport prefetch, vector_level
 from .crew cimport Task
 from .partition cimport Partition
 from .state cimport (
@@ -37,7 +37,7 @@ cdef extern from *:
     #include "cpu.h"
     ADA_WIDEN(ada_add_stripe)
     """
-    void add_stripe_avx2 "ada_add_stripe_avx2"(void *stripe) noexcept nogil
+    void add_stripe_at "ada_add_stripe_at"(int level, void *stripe) noexcept nogil
 
 cdef struct Stripe:
     const int32_t *values
@@ -159,10 +159,7 @@ cdef void fill_slab(
         start, stop = rows.stripe_start[stripe], rows.stripe_start[stripe + 1]
         s.values, s.codes = row_of(r, slab, start), block_codes(data, block) + start * LANES
         s.count = stop - start
-        if use_avx2():
-            add_stripe_avx2(&s)
-        else:
-            add_stripe(&s)
+        add_stripe_at(vector_level(), &s)
         for value in range(slab * SLAB, min(slab * SLAB + SLAB, rows.width)):
             channel = channels_of(rows, start)[value]
             if stop < r.n_rows and channel == channels_of(rows, stop)[value]:

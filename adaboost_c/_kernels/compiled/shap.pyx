@@ -17,13 +17,13 @@ from libc.string cimport memset
 import numpy as np
 
 from .arrays cimport bytes_of, hold
-from .cpu cimport use_avx2
+from .cpu cimport vector_level
 
 cdef extern from "cpu.h" nogil:
     """
     ADA_WIDEN(ada_explain_trees)
     """
-    void explain_trees_avx2 "ada_explain_trees_avx2"(void *job) noexcept
+    void explain_trees_at "ada_explain_trees_at"(int level, void *job) noexcept
 
 
 cdef struct Level:
@@ -272,7 +272,4 @@ cdef class Explainer:
                 job.one[i] = 1
             for i in range(job.n_points * job.n_rows):
                 job.product[i] = 1
-            if use_avx2():
-                explain_trees_avx2(job)
-            else:
-                explain_trees(job)
+            explain_trees_at(vector_level(), job)

@@ -5,7 +5,7 @@ from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
 from .arrays cimport read, stored
-from .cpu cimport prefetch, use_avx2, use_neon
+from .cpu cimport prefetch, vector_level
 from .link cimport answers_per_row, apply_link
 from .plan cimport ADDITIVE, BLOCK, SWEPT, WALKED, Column, Part, Quad, Test, code_of
 from .walking cimport LANES, walk
@@ -28,7 +28,7 @@ cdef extern from "lanes.h" nogil:
         MEDIAN_ROWS "ADA_MEDIAN_ROWS"
 
     const Loops WIDE_LOOPS "ada_loops_wide"
-    const Loops BASELINE_LOOPS "ada_loops_baseline"
+    const Loops *loops_at "ada_loops_at"(int level)
 
 cdef enum:
     FEW_ROWS = 24  # fewer go faster one by one than as a whole block
@@ -44,7 +44,7 @@ cdef struct Scratch:
 
 
 cdef inline const Loops *loops() noexcept nogil:
-    return &WIDE_LOOPS if use_avx2() or use_neon() else &BASELINE_LOOPS
+    return loops_at(vector_level())
 
 
 # ---- Walking: any forest, and few rows ----
@@ -125,7 +125,7 @@ cdef inline double single_total(const Plan *plan, const Rows *rows, Py_ssize_t r
     """For one output."""
     cdef const char *data = rows.data + row * rows.row_stride
     cdef Py_ssize_t stride = rows.column_stride
-    if plan.quads and (use_avx2() or use_neon()):
+    if plan.quads and vector_level():
         return plan.quad_base + WIDE_LOOPS.quads(
             plan.quads, plan.quad_features, plan.n_rising, plan.n_quads, data, stride, rows.single
         )
