@@ -5,7 +5,7 @@ from libc.string cimport memcpy
 
 from .cpu cimport prefetch
 from .state cimport ROW, Marks
-from .vectors cimport lowest_bit, match_bytes
+from .vectors cimport lowest_bit, match_bytes, top_bits
 
 cdef enum:
     STRIDE = 16  # rows that are skipped at once, and that fill a cache line
@@ -65,10 +65,10 @@ cdef inline Py_ssize_t sift(
     const uint32_t *rows, Py_ssize_t count, Marks marks, int target, uint32_t *out
 ) noexcept nogil:
     """Keep one target's rows from out[1] on. Each inherits the marks of those dropped after it."""
-    cdef Py_ssize_t i, start = 0, fetched = 0, size, n_marks, kept = 0
-    cdef uint32_t last, row, keep
-    cdef uint64_t mask
-    out[0] = ~<uint32_t>0
+    cdef Py_ssize_t i, start = 0, fetched = 0, size, kept = 0
+    cdef uint32_t last
+    cdef uint64_t mask, marked, passed
+    out[0] = 0
     while start < count:
         size = min(count - start, 64)
         while fetched < min(start + 256, count):
@@ -79,18 +79,17 @@ cdef inline Py_ssize_t sift(
             memcpy(out + kept + 1, rows + start, 64 * sizeof(uint32_t))
             kept, start = kept + 64, start + 64
             continue
-        n_marks, last = count_marks(rows + start, size), out[kept]
-        if mask == 0:
-            out[kept] |= <uint32_t>(n_marks > 0) << 31
-        elif n_marks == 0 or n_marks == size and is_marked(last):  # nothing to inherit
-            while mask:
-                kept += 1
-                out[kept], mask = rows[start + lowest_bit(mask)], mask & (mask - 1)
-        else:
-            for i in range(size):
-                row, keep = rows[start + i], mask >> i & 1
-                last = (row & (0 - keep)) | ((last | (row & ~<uint32_t>ROW)) & (keep - 1))
-                kept += keep
-                out[kept] = last
+        marked = 0
+        for i in range(size // 4):
+            marked |= <uint64_t>top_bits(rows + start + 4 * i) << 4 * i
+        for i in range(size // 4 * 4, size):
+            marked |= <uint64_t>is_marked(rows[start + i]) << i
+        last = out[kept]
+        while mask:
+            passed = ~mask & (mask - 1)  # the bits below the next row to keep
+            out[kept] = last | <uint32_t>(marked & passed != 0) << 31
+            last, kept = rows[start + lowest_bit(mask)], kept + 1
+            mask, marked = mask & (mask - 1), marked & ~passed
+        out[kept] = last | <uint32_t>(marked != 0) << 31
         start += size
     return kept

@@ -11,6 +11,7 @@ from .runs cimport count_marks, end_of_value, is_marked, start_of_value
 from .sorting cimport Entry, key_of, sort_entries
 from .state cimport (
     ROW,
+    WIDE_AHEAD,
     Data,
     Rows,
     bits_of,
@@ -223,6 +224,8 @@ cdef inline void lay_chunks(
     cdef const uint32_t *rows = run.rows
     cdef Py_ssize_t count = run.count, start = 0, end = 0, stop, i = 0, ahead
     cdef Py_ssize_t fetched = 0 if w.data.n_rows * w.rows.width > 1 << 16 else count
+    if rounding == NULL and w.rows.odd_value != NULL:  # sum_wide fetches the others
+        fetch_rows(w.rows, rows, fetched, min(count, <Py_ssize_t>WIDE_AHEAD))
     while start < count:
         if start == end:
             note_sums(s, i, run.left)

@@ -14,7 +14,7 @@ cdef enum:
     LANES = 8
     BYTE_CODES = 256
     ROW_CELLS = 4  # of a sparse row, added at once
-    WIDE_AHEAD = 16  # rows of many values between a prefetch and its use
+    WIDE_AHEAD = 24  # rows of many values between a prefetch and its use
     SHORT_RUN = 16  # rows a stripe, under which a node isn't worth taking stripe by stripe
 
 # A run is rows in order of value. Its top bit marks a row that a split can follow.

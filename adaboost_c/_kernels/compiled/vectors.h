@@ -158,6 +158,15 @@ static inline int ada_lowest_bit(uint64_t mask) {
 #endif
 }
 
+/* Bit i is the top bit of word i, of four. */
+static inline unsigned ada_top_bits(const uint32_t *words) {
+#if ADA_X86
+    return (unsigned)_mm_movemask_ps(_mm_castsi128_ps(_mm_loadu_si128((const __m128i *)words)));
+#else
+    return words[0] >> 31 | words[1] >> 31 << 1 | words[2] >> 31 << 2 | words[3] >> 31 << 3;
+#endif
+}
+
 /* Bit i says that byte i of 64 is `wanted`. */
 static inline uint64_t ada_match_bytes(const uint8_t *bytes, uint8_t wanted) {
     uint64_t mask = 0;
