@@ -31,10 +31,10 @@ cdef struct Worker:
     const Rounding *rounding
     double n_exact  # rows summed again, as their rounded values could not rule a bin out
     Py_ssize_t n_sorted  # rows of rough runs, since it was last cleared
-    double *straight_until  # per feature and code, if the target is a whole root of two classes
     double best[MOST_TARGETS]
     Buffer contenders, bits, bins
     Buffer histograms, rounded, window, coarse, fine, entries, run, sums, categories, tallies
+    Buffer strays
     Buffer by_value  # a sum for each of a row's values
 
 
@@ -52,6 +52,7 @@ cdef inline void free_worker(Worker *w) noexcept nogil:
     free(w.sums.data)
     free(w.categories.data)
     free(w.tallies.data)
+    free(w.strays.data)
     free(w.by_value.data)
 
 

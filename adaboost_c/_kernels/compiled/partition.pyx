@@ -234,7 +234,6 @@ cdef class Partition:
             self.bound_values = values
             self.root_state = STALE
             self.n_given += 1
-            rows.wear += 1
             work = rows.nodes.n_rows * (1.0 + rows.width)
             self.crew.run(<Task>Partition.sum_part, <void *>self, work)
         clear_sums(rows, 0)

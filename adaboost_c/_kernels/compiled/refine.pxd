@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport uint32_t
 
 from .order cimport Order
+from .paths cimport Paths
 from .state cimport Buffer, Data
 from .targets cimport Targets
 
@@ -9,6 +10,7 @@ from .targets cimport Targets
 @cython.final
 cdef class Refiner:
     cdef Targets batch
+    cdef Paths paths
     cdef const Data *data
     cdef object order_bins
     cdef uint32_t *order_starts

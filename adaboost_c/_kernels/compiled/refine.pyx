@@ -11,11 +11,12 @@ from .contest cimport MOST_TARGETS, NONE_MISSING, Worker, floor_of
 from .crew cimport Task
 from .gain cimport Target
 from .order cimport ROUGH, Order, order_by_bin, rows_in, sort_bin
+from .paths cimport Paths
 from .runs cimport sift
-from .scan cimport Run, may_reach, scan_run, sort_rows, sum_rows
+from .scan cimport SHORT, Run, Stray, may_reach, scan_run, sort_rows, sum_rows
 from .sorting cimport Entry, sort_entries
 from .state cimport BYTE_CODES, LANES, ROW, Buffer, Marks, append, codes_of, members_of, reserve
-from .sweep cimport OpenBin, is_still_open, next_bin, open_bin_size
+from .sweep cimport OpenBin, is_still_open, lower_edge, next_bin, open_bin_size, upper_edge
 from .targets cimport Targets
 
 import numpy as np
@@ -38,8 +39,8 @@ cdef bint wants_order(const Worker *w, OpenBin **bins, Py_ssize_t n_bins) noexce
 
 
 cdef int refine_bins(
-    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, Marks target_of, int part,
-    int parts,
+    Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order order, Marks target_of, Paths paths,
+    int part, int parts,
 ) except -1 nogil:
     """Scan this part of one target's bins of a feature. A bin has one part, which sorts it."""
     cdef const Target *t = w.targets + bins[0].target
@@ -50,12 +51,11 @@ cdef int refine_bins(
     cdef const int32_t *members
     cdef uint32_t *rows
     cdef uint32_t *chosen = NULL
-    cdef Py_ssize_t b, i, count, cell, n_chosen = 0, n_tied = 0
+    cdef Py_ssize_t b, i, count, n_chosen = 0, n_tied = 0
     cdef OpenBin *found
     cdef Run run
-    cdef double bend
     run.from_end = run.is_rough = False
-    run.target, run.feature, run.bend = t, feature, &bend if w.straight_until != NULL else NULL
+    run.target, run.feature = t, feature
     run.left = <double *>reserve(&w.sums, t.n_planes * sizeof(double))
     if not ordered:
         if (feature + bins[0].target) % parts != part:
@@ -96,14 +96,15 @@ cdef int refine_bins(
                 count += 1
         if count + n_tied > 1 and count:
             run.missing, run.missing_left = found.missing, found.missing_left
-            run.rows, run.count, bend = rows, count, 1
-            memcpy(run.left, found + 1, t.n_planes * sizeof(double))
+            run.rows, run.count, run.upper = rows, count, NULL
+            if ordered and count > SHORT and paths.wants(t, found):
+                run.upper = upper_edge(found, t)
+            memcpy(run.left, lower_edge(found), t.n_planes * sizeof(double))
             scan_run(w, &run, False)
             if run.is_rough and target_of.of_row != NULL:
                 order.sorting[found.code] += <uint32_t>w.n_sorted
-            if run.bend != NULL:
-                cell = <Py_ssize_t>feature * w.data.n_codes + found.code
-                w.straight_until[cell] = w.rows.wear + 1 - bend
+            if run.upper != NULL:
+                paths.note(t, found, <const Stray *>w.strays.data)
     return 0
 
 
@@ -139,7 +140,7 @@ cdef int refine_rounded(Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order orde
             continue
         sort_bin(w, feature, order, found.code)
         run.is_rough = order.sorting[found.code] >= ROUGH
-        memcpy(run.left, found + 1, size)
+        memcpy(run.left, lower_edge(found), size)
         if not may_reach(w, &run):
             continue
         if rows_in(order, known, found.code) <= rows_in(order, found.code, end):
@@ -155,8 +156,8 @@ cdef int refine_rounded(Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order orde
 
 @cython.final
 cdef class Refiner:
-    def __init__(self, Targets batch):
-        self.batch, self.data = batch, batch.data
+    def __init__(self, Targets batch, Paths paths):
+        self.batch, self.paths, self.data = batch, paths, batch.data
         self.order_bins = np.zeros((self.data.n_features, 3 * self.data.n_codes + 1), np.uint32)
         self.order_starts = <uint32_t *>address_of(self.order_bins)
 
@@ -193,15 +194,17 @@ cdef class Refiner:
 
     cdef int close_part(self, int part) except -1 nogil:
         """Keep only the bins that are still open."""
+        cdef Worker *w
         cdef Buffer *bins
         cdef OpenBin *found
         cdef size_t offset, kept, size
         while part < self.batch.n_workers:
-            bins, offset, kept = &self.batch.workers[part].bins, 0, 0
+            w = self.batch.workers + part
+            bins, offset, kept = &w.bins, 0, 0
             while offset < bins.size:
                 found = <OpenBin *>(bins.data + offset)
                 size = open_bin_size(self.batch.targets + found.target)
-                if is_still_open(self.batch.workers + part, found):
+                if is_still_open(w, found) and self.paths.may_reach(w, found):
                     memmove(bins.data + kept, found, size)
                     kept += size
                 offset += size
@@ -254,7 +257,9 @@ cdef class Refiner:
             bins = <OpenBin **>self.bins.data + group.start
             order = self.order_of(bins[0].feature)
             if not bins[0].is_rounded:
-                refine_bins(w, bins, group.count, order, self.batch.target_of, part, <int>parts)
+                refine_bins(
+                    w, bins, group.count, order, self.batch.target_of, self.paths, part, <int>parts
+                )
             elif i % parts == <size_t>part:
                 refine_rounded(w, bins, group.count, order)
         return 0

@@ -26,6 +26,9 @@ cdef class Reweighter:
     cdef double *changes
     cdef int32_t *n_changed
     cdef double *change_sizes  # their summed sizes, if rows have one value
+    cdef double *lowest  # of each channel's factors
+    cdef double *highest
+    cdef Py_ssize_t count  # of reweightings
     cdef double *least  # no value in a stripe is less, as of the n_seen'th values given
     cdef Py_ssize_t n_seen
     cdef double sum_drift  # bounds the relative error of the stripes' sums

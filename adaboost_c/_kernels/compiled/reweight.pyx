@@ -7,7 +7,7 @@ owed, and touch only the other rows.
 
 cimport cython
 from libc.float cimport DBL_EPSILON
-from libc.math cimport fabs, log
+from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
@@ -119,20 +119,16 @@ cdef inline double size_of(const double *changes, Py_ssize_t count) noexcept nog
     return (sums[0] + sums[1]) + (sums[2] + sums[3])
 
 
-cdef double wear_of(const double *factors, Py_ssize_t n_leaves) noexcept nogil:
-    """Factors within a ratio r move any share of a class's weight by at most log(r) / 4.
-
-    The floor acts as a factor between the leaf's and 1.
-    """
-    cdef double wear = 0, least, greatest
+cdef void find_ranges(
+    const double *factors, Py_ssize_t n_leaves, Py_ssize_t n_channels, double *least, double *most
+) noexcept nogil:
     cdef Py_ssize_t channel, leaf
-    for channel in range(2):
-        least = greatest = 1
-        for leaf in range(n_leaves):
-            least = min(least, factors[2 * leaf + channel])
-            greatest = max(greatest, factors[2 * leaf + channel])
-        wear += log(greatest / least) / 4 if greatest < 50 * least else 1
-    return wear
+    for channel in range(n_channels):
+        least[channel] = most[channel] = factors[channel]
+    for leaf in range(1, n_leaves):
+        for channel in range(n_channels):
+            least[channel] = min(least[channel], factors[leaf * n_channels + channel])
+            most[channel] = max(most[channel], factors[leaf * n_channels + channel])
 
 
 cdef inline const LeafRun *run_at(Reweighter self, Py_ssize_t index) noexcept nogil:
@@ -148,7 +144,7 @@ cdef class Reweighter:
         cdef size_t n_rows = partition.data.n_rows + 1
         self.partition = partition
         # Not cleared: only the pages that changes reach become memory in use.
-        self.scale = <double *>malloc((rows.n_channels + rows.width) * sizeof(double))
+        self.scale = <double *>malloc(3 * rows.n_channels * sizeof(double))
         self.changed_rows = <int32_t *>malloc(n_rows * sizeof(int32_t))
         self.changes = <double *>malloc(n_rows * rows.width * sizeof(double))
         self.n_changed = <int32_t *>malloc((rows.n_stripes + 1) * sizeof(int32_t))
@@ -158,6 +154,7 @@ cdef class Reweighter:
             self.least and self.first_run
         ):
             raise MemoryError()
+        self.lowest, self.highest = self.scale + rows.n_channels, self.scale + 2 * rows.n_channels
         self.change_sizes = self.least + rows.n_stripes
 
     def __dealloc__(self):
@@ -183,8 +180,8 @@ cdef class Reweighter:
             memset(self.least, 0, partition.rows.n_stripes * sizeof(double))
         self.choose_scale(largest)
         self.is_lazy = self.may_owe()
-        if partition.rows.n_channels == 2:
-            partition.rows.wear += wear_of(self.factors, n_leaves)
+        self.count += 1
+        find_ranges(self.factors, n_leaves, partition.rows.n_channels, self.lowest, self.highest)
         cdef double work = partition.data.n_rows * partition.rows.width
         partition.crew.run(<Task>Reweighter.reweight_part, <void *>self, work)
         for channel in range(2):

@@ -4,6 +4,13 @@ from .contest cimport Missing, Worker
 from .gain cimport Target
 from .sorting cimport Entry
 
+cdef enum:
+    SHORT = 48  # rows of a run, up to which each is tried
+
+cdef struct Stray:
+    # One plane's sum over a bin, and the most by which a part of it is off the straight line.
+    double whole, most
+
 cdef struct Run:
     const Target *target
     int feature
@@ -13,7 +20,7 @@ cdef struct Run:
     bint from_end  # `left` has the sums after the run instead
     uint32_t *rows
     Py_ssize_t count
-    double *bend  # unless NULL, a long run of two classes leaves its bend here
+    const double *upper  # unless NULL, the sums at the bin's end; a long run then fills w.strays
     bint is_rough  # rows between two marks may be in any order; the scan sorts those that matter
 
 

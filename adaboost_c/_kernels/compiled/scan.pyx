@@ -1,6 +1,6 @@
 """Trying every threshold along a run of sorted rows."""
 
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uintptr_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_t
 from libc.string cimport memset
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
@@ -32,7 +32,6 @@ cdef enum:
     CHUNK = 16  # rows that are bounded together before any is tried alone
     ROUNDED_CHUNK = 32
     MOST_CHUNKS = 2048
-    SHORT = 48
     AHEAD = 24  # rows between a prefetch and its use
 
 
@@ -287,21 +286,34 @@ cdef int try_each(
     return 0
 
 
-cdef double bend_of(
-    const Sweep *s, const Run *run, const uint32_t *starts, Py_ssize_t step
-) noexcept nogil:
-    """The most by which one class's share of a run gets ahead of the other's."""
-    cdef const double *a = s.left
-    cdef const double *b = s.left + s.pitch
-    cdef double whole_a = a[s.count - 1] - a[0], whole_b = b[s.count - 1] - b[0], bend = 0
-    cdef Py_ssize_t i, behind
-    if min(whole_a, whole_b) < 1e6 * s.target.least_side:  # too few digits to tell
-        return 1
+cdef int measure_strays(
+    Worker *w, const Sweep *s, const Run *run, const uint32_t *starts, Py_ssize_t step
+) except -1 nogil:
+    """Each chunk has its place along the line, by its weight. A tie has splits only at its end."""
+    cdef const Target *t = s.target
+    cdef Stray *strays = <Stray *>reserve(&w.strays, t.n_channels * sizeof(Stray))
+    cdef double *along = s.left_score
+    cdef double unit = 0.5 / max(weight_of(t, run.upper, 1) - s.weight[0], t.least_side)
+    cdef double rounding = 0, whole, most, line
+    cdef const double *sums
+    cdef uint8_t ties[MOST_CHUNKS + 2]
+    cdef Py_ssize_t i
+    cdef int plane
     for i in range(s.count - 1):
-        behind = i + is_tie(run, starts, i, step)
-        bend = max(bend, (a[i + 1] - a[0]) * whole_b - (b[behind] - b[0]) * whole_a)
-        bend = max(bend, (b[i + 1] - b[0]) * whole_a - (a[behind] - a[0]) * whole_b)
-    return bend / (whole_a * whole_b) + 1e-6
+        ties[i] = is_tie(run, starts, i, step)
+        along[i] = (s.weight[i + ties[i]] + s.weight[i + 1] - 2 * s.weight[0]) * unit
+    for i in range(s.count - 1):
+        along[i] = min(along[i], 1.0)
+    for plane in range(t.n_channels):
+        rounding += t.total[plane] * (t.least_side / t.weight)
+    for plane in range(t.n_channels):
+        sums = s.left + plane * s.pitch
+        whole, most = run.upper[plane] - sums[0], 0
+        for i in range(s.count - 1):
+            line = sums[0] + whole * along[i]
+            most = max(most, max(line - sums[i + ties[i]], sums[i + 1] - line))
+        strays[plane] = Stray(whole, most + rounding)
+    return 0
 
 
 cdef inline bint chunk_reaches(const Sweep *s, Py_ssize_t chunk, double floor) noexcept nogil:
@@ -335,9 +347,9 @@ cdef int scan_run(Worker *w, Run *run, bint after_zeros) except -1 nogil:
     lay_chunks(w, &s, run, step, NULL, starts)
     if run.from_end:
         end_at_start(&s)
-    if run.bend != NULL:
-        run.bend[0] = bend_of(&s, run, starts, step)
     score(w, &s, True)
+    if run.upper != NULL:
+        measure_strays(w, &s, run, starts, step)
     if after_zeros and s.gain[0] >= floor_of(w, t) - t.tolerance:
         try_each(w, run, 0, 0, sums_at(w, &s, 0), True)
     for chunk in range(s.count - 1):

@@ -11,6 +11,7 @@ from .crew cimport Task, is_mine
 from .gain cimport Target
 from .histogram cimport Histograms
 from .partition cimport STALE, Partition
+from .paths cimport Paths
 from .refine cimport Refiner
 from .rounded cimport Rounder
 from .sparse cimport SparseColumns
@@ -59,7 +60,7 @@ cdef class Search:
             self.tally = Tally(self.sparse, histograms.n_planes)
             self.histograms = Histograms(partition, histograms.reweighter, rule)
             return
-        self.refiner = Refiner(self.batch)
+        self.refiner = Refiner(self.batch, Paths(histograms))
         if rule.criterion == SQUARES and not rule.counts_rows:
             self.rounder = Rounder(partition)
         for feature in range(self.data.n_features):
@@ -108,6 +109,7 @@ cdef class Search:
             ):
                 self.search_rounded()
             else:
+                self.refiner.paths.begin(deeper)
                 self.sweep_all(deeper)
                 self.refiner.refine()
             unsplit += n_wanted - batch.choose(salt)
@@ -129,6 +131,7 @@ cdef class Search:
 
     cdef int search_rounded(self) except -1:
         cdef int part
+        self.refiner.paths.begin(False)
         self.rounder.round_root()
         for part in range(self.batch.n_workers):
             self.batch.workers[part].rounding = &self.rounder.rounding
@@ -227,6 +230,8 @@ cdef class Search:
             not (kind & NUMERIC and fits_window(n_rows, self.rows.width))
         ):
             histogram = self.histograms.fill(node, block, &w.histograms)
+        if node == 0 and kind & HAS_INSIDE and histogram != NULL:
+            self.refiner.paths.follow_root(block, histogram)
         if wanted and histogram != NULL:
             sweep_block(w, t, block, histogram, NULL, allowed, kind & HAS_INSIDE)
         elif wanted:

@@ -71,7 +71,6 @@ cdef struct Rows:
     double *stats
     uint32_t *bits
     int n_words
-    double wear  # bounds how far reweighting has bent any bin's path; see sweep.pyx
 
 cdef struct Marks:
     # A row of target t has the mark first + t. Older marks are lower, so they are seldom wiped.

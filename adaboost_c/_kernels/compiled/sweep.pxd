@@ -4,17 +4,24 @@ from .state cimport SQUARES, append, extent_of
 from .window cimport Window
 
 cdef struct OpenBin:
-    # A bin that may hold the best split. The sums below it follow, one per plane.
+    # A bin that may hold the best split. The sums at its two edges follow, plane by plane.
     double bound, missing_left
     double weight  # of its own rows
-    double upper[2]  # the first two planes' sums at its upper edge
     int target, feature, code
     Missing missing
     bint is_rounded  # its sums are, and so its upper edge is yet to be tried
 
 
 cdef inline size_t open_bin_size(const Target *t) noexcept nogil:
-    return sizeof(OpenBin) + t.n_planes * sizeof(double)
+    return sizeof(OpenBin) + 2 * t.n_planes * sizeof(double)
+
+
+cdef inline double *lower_edge(const OpenBin *found) noexcept nogil:
+    return <double *>(found + 1)
+
+
+cdef inline double *upper_edge(const OpenBin *found, const Target *t) noexcept nogil:
+    return <double *>(found + 1) + t.n_planes
 
 
 cdef inline bint may_split(const Sweep *s, Py_ssize_t below) noexcept nogil:
@@ -45,10 +52,9 @@ cdef inline int open_bin(
     found.feature, found.code = feature, code
     found.weight = s.weight[below + s.stride] - s.weight[below]
     found.missing, found.missing_left, found.is_rounded = missing, missing_left, s.slack != NULL
-    for plane in range(2):
-        found.upper[plane] = s.left[plane * s.pitch + below + s.stride]
     for plane in range(t.n_planes):
-        (<double *>(found + 1))[plane] = s.left[plane * s.pitch + below]
+        lower_edge(found)[plane] = s.left[plane * s.pitch + below]
+        upper_edge(found, t)[plane] = s.left[plane * s.pitch + below + s.stride]
     return 0
 
 
@@ -60,24 +66,22 @@ cdef inline const OpenBin *next_bin(const Worker *w, const OpenBin *found) noexc
     return <const OpenBin *>place if w.bins.size and place < w.bins.data + w.bins.size else NULL
 
 
-cdef inline bint reaches_floor(const Worker *w, const OpenBin *found, double bend) noexcept nogil:
+cdef inline bint reaches_floor(const Worker *w, const OpenBin *found) noexcept nogil:
     """The dearer test, which waits until every edge has raised the floor."""
     cdef const Target *t = w.targets + found.target
     cdef double floor = floor_of(w, t) - t.tolerance
     return found.bound >= floor and (
         not has_two_classes(t)
-        or box_reaches(t, <const double *>(found + 1), &found.upper[0], bend, floor)
+        or box_reaches(t, lower_edge(found), upper_edge(found, t), 1, floor)
     )
 
 
 cdef inline bint is_still_open(const Worker *w, const OpenBin *found) noexcept nogil:
-    """A scan of the root measures a bin's bend, and reweighting can only add its wear to that."""
     cdef const double *extent = extent_of(w.data, found.feature, found.code)
-    cdef double bend = 1
-    if w.straight_until != NULL:
-        bend += w.rows.wear
-        bend -= w.straight_until[<Py_ssize_t>found.feature * w.data.n_codes + found.code]
-    return reaches_floor(w, found, bend) and (found.is_rounded or extent[0] < extent[1])
+    cdef const Target *t = w.targets + found.target
+    return found.bound >= floor_of(w, t) - t.tolerance and (
+        found.is_rounded or extent[0] < extent[1]
+    )
 
 
 cdef int sweep_block(

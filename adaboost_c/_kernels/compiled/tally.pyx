@@ -129,7 +129,7 @@ cdef class Tally:
         for i in range(batch.n_workers):
             found = next_bin(batch.workers + i, NULL)
             while found != NULL:
-                if reaches_floor(batch.workers, found, 1):
+                if reaches_floor(batch.workers, found):
                     index = self.cells.members[found.feature].block
                     sifting[index] += SIFT_COST * self.cells.blocks[index].cells[found.code].count
                 found = next_bin(batch.workers + i, found)
@@ -152,7 +152,7 @@ cdef class Tally:
         for i in range(self.batch.n_workers):
             found = next_bin(self.batch.workers + i, NULL)
             while found != NULL:
-                if turn == part and reaches_floor(w, found, 1):
+                if turn == part and reaches_floor(w, found):
                     self.scan_cell(w, found)
                 found = next_bin(self.batch.workers + i, found)
                 turn = (turn + 1) % self.batch.crew.parts

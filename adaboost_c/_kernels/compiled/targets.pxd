@@ -24,7 +24,7 @@ cdef class Targets:
     cdef Target rule
     cdef double min_share
     cdef Marks target_of
-    cdef Buffer worker_buffer, planes, slopes, marks, bends
+    cdef Buffer worker_buffer, planes, slopes, marks
 
     cdef int aim_all(self, bint flat) except -1
     cdef int find_slopes(self) except -1

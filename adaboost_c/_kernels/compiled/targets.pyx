@@ -11,7 +11,7 @@ from .crew cimport Task
 from .gain cimport Slopes, Sweep, Target, aim, weight_of
 from .partition cimport Partition
 from .slopes cimport measure_slopes, wants_slopes
-from .state cimport GINI, SQUARES, Marks, Node, count_below, members_of, reserve
+from .state cimport SQUARES, Marks, Node, count_below, members_of, reserve
 
 
 @cython.final
@@ -37,7 +37,6 @@ cdef class Targets:
         free(self.planes.data)
         free(self.slopes.data)
         free(self.marks.data)
-        free(self.bends.data)
 
     cdef int aim_all(self, bint flat) except -1:
         cdef int count = self.last - self.first, n_wanted = 0, i, part
@@ -60,13 +59,7 @@ cdef class Targets:
             n_wanted += self.wanted[i]
             for part in range(self.n_workers):
                 self.workers[part].best[i] = t.least_gain
-        cdef double *straight_until = NULL
-        if self.first == 0 and self.wanted[0] and self.partition.is_whole:
-            if self.rows.n_channels == 2 and self.rule.criterion == GINI:
-                size = <Py_ssize_t>self.data.n_features * self.data.n_codes
-                straight_until = <double *>reserve(&self.bends, size * sizeof(double))
         for part in range(self.n_workers):
-            self.workers[part].straight_until = straight_until
             self.workers[part].contenders.size = 0
             self.workers[part].bits.size = self.workers[part].bins.size = 0
         if self.rule.criterion == SQUARES and self.data.exact:
