@@ -52,7 +52,9 @@ class Logit(Rule):
         self.loss = sum(rows.each(self._advance, growth))
 
     def _advance(self, part: Part, growth: Floats, leaves: Any = None) -> float:
-        leaves = part.leaves() if leaves is None else leaves
+        if leaves is None:
+            leaves = part.leaves()
+            part.reweighter.expect(growth.min(axis=1))
         shares, weights = part.notes["shares"], part.notes["weights"]
         part.set_values(part.values)
         advance, labels, values = _kernels.logistic.advance, part.layout.group, part.values

@@ -6,6 +6,7 @@ before that comes near the tolerance for ties.
 
 cimport cython
 from libc.float cimport DBL_EPSILON
+from libc.stdint cimport int32_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
@@ -323,20 +324,33 @@ cdef class Histograms:
             self.subtract(&a, node, scratch)
         return a.planes
 
-    cdef void build(self, Addition *a, int node) noexcept nogil:
-        cdef const Rows *rows = a.rows
-        cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES, rest = rows.nodes[node].n_rows
-        cdef int plane, stripe
-        for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
-            memset(a.planes + plane * cells, 0, cells * sizeof(double))
-        a.members, a.values, a.packed = members_of(rows, node), rows.values, False
+    cdef void add_rows(self, Addition *a, const int32_t *members, Py_ssize_t rest) noexcept nogil:
+        cdef int stripe
+        a.members, a.values, a.packed = members, a.rows.values, False
         while rest:
-            a.count = first_run(rows, a.members, rest, &stripe)
+            a.count = first_run(a.rows, a.members, rest, &stripe)
             add_run(a)
             if self.counts_rows:
                 count_run(a)
             a.members, rest = a.members + a.count, rest - a.count
         flush(a)
+
+    cdef double *of_outliers(self, int block, Buffer *scratch) except NULL nogil:
+        """One block of the reweighter's outliers' histogram. It leaves the root's alone."""
+        cdef Addition a
+        self.begin(&a, 0, block, scratch)
+        a.planes, a.units = <double *>scratch.data + self.most_cells * self.n_planes, NULL
+        memset(a.planes, 0, self.n_planes * a.data.block_bins[block] * LANES * sizeof(double))
+        self.add_rows(&a, self.reweighter.changed_rows, self.reweighter.n_outliers)
+        return a.planes
+
+    cdef void build(self, Addition *a, int node) noexcept nogil:
+        cdef const Rows *rows = a.rows
+        cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES
+        cdef int plane
+        for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
+            memset(a.planes + plane * cells, 0, cells * sizeof(double))
+        self.add_rows(a, members_of(rows, node), rows.nodes[node].n_rows)
         if self.counts_rows and a.units != NULL:
             flush_counts(a)
         for plane in range(2 if is_owed(rows) else 0):

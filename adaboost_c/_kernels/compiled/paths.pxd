@@ -30,7 +30,7 @@ cdef class Paths:
     cdef double root_weight, last_weight
 
     cdef int begin(self, bint deeper) except -1
-    cdef void follow_root(self, int block, const double *histogram) noexcept nogil
+    cdef int follow_root(self, Worker *w, int block, const double *histogram) except -1 nogil
     cdef Path *path_of(self, const OpenBin *found) noexcept nogil
     cdef Py_ssize_t root_cell(self, const OpenBin *found, Py_ssize_t *pitch) noexcept nogil
     cdef bint is_heaviest(self, const OpenBin *found) noexcept nogil

@@ -27,12 +27,14 @@ cdef extern from "cpu.h" nogil:
     void wear_at "ada_wear_at"(int level, void *plane)
 
 cdef struct Reweighted:
-    # One plane of a block. Each row's factor was from `least` to `most`.
+    # One plane of a block. Each row's factor was from `least` to `most`, but for changes
+    # in each bin of up to `error`, and `share` of its `outliers`.
     const double *sums
+    const double *outliers
     double *last_sums
     double *strays
     Py_ssize_t cells
-    double least, most, error
+    double least, most, error, share
 
 cdef double tolerance = TOLERANCE
 
@@ -41,13 +43,14 @@ cdef inline void wear "ada_wear"(void *plane) noexcept nogil:
     """If a bin has `over` more than the least factor would leave, and `under` less than the most,
     then the weight below any threshold has moved by at most 1 / (1 / over + 1 / under)."""
     cdef Reweighted p = (<Reweighted *>plane)[0]
-    cdef double over, under, stray
+    cdef double over, under, error, stray
     cdef Py_ssize_t i
     for i in range(p.cells):
-        over = max(p.sums[i] - p.least * p.last_sums[i], 0.0) + p.error
-        under = max(p.most * p.last_sums[i] - p.sums[i], 0.0) + p.error
-        stray = p.strays[i] + (over * under + p.error * (over + under)) / (
-            (over + under) * max(p.sums[i] - p.error, 1e-100)
+        error = p.error + p.share * p.outliers[i]
+        over = max(p.sums[i] - p.least * p.last_sums[i], 0.0) + error
+        under = max(p.most * p.last_sums[i] - p.sums[i], 0.0) + error
+        stray = p.strays[i] + (over * under + error * (over + under)) / (
+            (over + under) * max(p.sums[i] - error, 1e-100)
         )
         p.strays[i], p.last_sums[i] = stray if stray < 1 else 1, p.sums[i]
 
@@ -122,6 +125,7 @@ cdef class Paths:
             reweighter.count == self.n_reweighted + 1 and reweighter.partition.is_whole
             and self.data.n_rows > SHORT * self.histograms.most_cells // LANES
         )
+        self.n_given += reweighter.replaces
         self.stamp += 1 if self.follows_root and self.n_given == reweighter.partition.n_given else 2
         self.n_reweighted, self.n_given = reweighter.count, reweighter.partition.n_given
         self.last_weight, self.root_weight = self.root_weight, 0
@@ -133,17 +137,21 @@ cdef class Paths:
             reserve(&self.stamps, self.data.n_blocks * sizeof(Py_ssize_t))
         return 0
 
-    cdef void follow_root(self, int block, const double *histogram) noexcept nogil:
+    cdef int follow_root(self, Worker *w, int block, const double *histogram) except -1 nogil:
         """Allow for the reweighting since the last tree, given a block of the root's histogram."""
         cdef Py_ssize_t *stamps = <Py_ssize_t *>self.stamps.data
         cdef Py_ssize_t start = (<Py_ssize_t *>self.histograms.block_start.data)[block], i
+        cdef const double *outliers = histogram
         cdef int channel
         cdef Reweighted p
         if not self.follows_root or stamps[block] == self.stamp:
-            return
-        p.cells = self.data.block_bins[block] * LANES
+            return 0
+        p.cells, p.share = self.data.block_bins[block] * LANES, 0
+        if self.histograms.reweighter.n_outliers:
+            outliers = self.histograms.of_outliers(block, &w.histograms)
+            p.share = self.histograms.reweighter.outlier_share
         for channel in range(self.rows.n_channels):
-            p.sums = histogram + channel * p.cells
+            p.sums, p.outliers = histogram + channel * p.cells, outliers + channel * p.cells
             p.last_sums = <double *>self.root_sums.data + start + channel * p.cells
             p.strays = <double *>self.root_strays.data + start + channel * p.cells
             p.least = self.histograms.reweighter.lowest[channel]
@@ -157,6 +165,7 @@ cdef class Paths:
             for i in range(p.cells):
                 p.strays[i], p.last_sums[i] = 1, p.sums[i] if self.rows.stats[channel] > 0 else 0
         stamps[block] = self.stamp
+        return 0
 
     cdef Path *path_of(self, const OpenBin *found) noexcept nogil:
         cdef Py_ssize_t index = <Py_ssize_t>found.feature * self.data.n_codes + found.code
@@ -200,7 +209,7 @@ cdef class Paths:
         """Fill in the strays of an ancestor or of the root, if they are likely to be of use."""
         cdef const Path *path = NULL if self.of_nodes.data == NULL else self.path_of(found)
         cdef Py_ssize_t node = t.node, pitch = 0, cell, at
-        cdef double whole, spread = 0
+        cdef double whole, spare = 0
         cdef int plane
         if path != NULL and path.tree == self.tree and 2 * found.weight > path.weight:
             while node > path.node:
@@ -216,8 +225,9 @@ cdef class Paths:
             strays[plane] = Stray(
                 whole, whole * (<double *>self.root_strays.data)[at] + tolerance * self.root_weight
             )
-            spread += whole + strays[plane].most
-        return cell >= 0 and spread < 2 * found.weight
+            spare += 2 * (upper_edge(found, t)[plane] - lower_edge(found)[plane])
+            spare -= whole + strays[plane].most
+        return spare > 0
 
     cdef int may_reach(self, Worker *w, const OpenBin *found) except -1 nogil:
         """The dearer tests of a bin, which wait until every edge has raised the floor."""

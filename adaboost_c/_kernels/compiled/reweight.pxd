@@ -28,7 +28,11 @@ cdef class Reweighter:
     cdef double *change_sizes  # their summed sizes, if rows have one value
     cdef double *lowest  # of each channel's factors
     cdef double *highest
-    cdef Py_ssize_t count  # of reweightings
+    cdef Py_ssize_t count  # of reweightings, and of the replacements that `expect` announced
+    # After `expect`, these first changed rows may have been outside the range, by this share.
+    cdef bint replaces
+    cdef Py_ssize_t n_outliers
+    cdef double outlier_share
     cdef double *least  # no value in a stripe is less, as of the n_seen'th values given
     cdef Py_ssize_t n_seen
     cdef double sum_drift  # bounds the relative error of the stripes' sums

@@ -10,7 +10,7 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from .arrays cimport address_of
 from .cpu cimport claim
@@ -180,7 +180,7 @@ cdef class Reweighter:
             memset(self.least, 0, partition.rows.n_stripes * sizeof(double))
         self.choose_scale(largest)
         self.is_lazy = self.may_owe()
-        self.count += 1
+        self.count, self.replaces, self.n_outliers = self.count + 1, False, 0
         find_ranges(self.factors, n_leaves, partition.rows.n_channels, self.lowest, self.highest)
         cdef double work = partition.data.n_rows * partition.rows.width
         partition.crew.run(<Task>Reweighter.reweight_part, <void *>self, work)
@@ -189,6 +189,20 @@ cdef class Reweighter:
                 partition.rows.owed[channel] * self.scale[channel] if self.is_lazy else 1
             )
         partition.root_state = SCALED if self.recording else STALE
+
+    def expect(self, least):
+        """Note that the next tree's values will be these times least[leaf] to 1 / least[leaf]."""
+        cdef const Rows *rows = &self.partition.rows
+        cdef int small = rows.nodes[2].n_rows < rows.nodes[1].n_rows, channel
+        cdef double usual = least.min()
+        self.count, self.replaces, self.n_outliers = self.count + 1, True, 0
+        # A stump's few rows on one side take the far longer step.
+        if len(least) == 2 and 8 * rows.nodes[1 + small].n_rows <= rows.nodes[0].n_rows:
+            usual, self.outlier_share = least[1 - small], 1 / least[small] - 1
+            self.n_outliers = rows.nodes[1 + small].n_rows
+            memcpy(self.changed_rows, members_of(rows, 1 + small), 4 * self.n_outliers)
+        for channel in range(rows.n_channels):
+            self.lowest[channel], self.highest[channel] = usual, 1 / usual
 
     cdef int reweight_part(self, int part) except -1 nogil:
         """Parts take turns at stripes, as most of the changes may be in one class."""

@@ -231,7 +231,7 @@ cdef class Search:
         ):
             histogram = self.histograms.fill(node, block, &w.histograms)
         if node == 0 and kind & HAS_INSIDE and histogram != NULL:
-            self.refiner.paths.follow_root(block, histogram)
+            self.refiner.paths.follow_root(w, block, histogram)
         if wanted and histogram != NULL:
             sweep_block(w, t, block, histogram, NULL, allowed, kind & HAS_INSIDE)
         elif wanted:

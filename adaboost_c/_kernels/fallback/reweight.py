@@ -17,3 +17,6 @@ class Reweighter:
         self.partition.find_leaves(leaves)
         scaled = values * factors[leaves[:, None], self.partition.channels]
         np.maximum(scaled, floor, out=values, where=values > 0)
+
+    def expect(self, least: NDArray[np.float64]) -> None:
+        """This back end keeps nothing that it learnt of one tree's values for the next."""
