@@ -72,14 +72,16 @@ class Learner(ABC):
 
 
 class TreeLearner(Learner):
-    def __init__(self, rows: Rows, rule: Rule, schema: Schema, settings: TreeSettings) -> None:
+    def __init__(
+        self, rows: Rows, rule: Rule, schema: Schema, settings: TreeSettings, n_rounds: int
+    ) -> None:
         super().__init__(rows, rule, schema)
         min_rows = settings.min_samples_leaf
         if isinstance(min_rows, float):
             min_rows = math.ceil(min_rows * rows.size()[0])
         depth = settings.max_depth or (settings.max_leaf_nodes or 2**20).bit_length()
         split_rule = SplitRule(
-            rule.criterion, min_rows, rule.limit, depth, settings.min_weight_fraction_leaf
+            rule.criterion, min_rows, rule.limit, depth, settings.min_weight_fraction_leaf, n_rounds
         )
         rows.bind(schema.n_categories, settings.max_bins, split_rule)
         self._grower = Grower(rows, settings, schema.n_features)

@@ -140,7 +140,7 @@ class Trainer:
         rule = RULES[settings.algorithm](problem)
         rule.begin(rows)
         if settings.foreign is None:
-            return TreeLearner(rows, rule, schema, settings.tree)
+            return TreeLearner(rows, rule, schema, settings.tree, settings.n_estimators)
         from .foreign import ForeignLearner
 
         return ForeignLearner(rows, rule, schema, settings.foreign, labels)

@@ -166,6 +166,8 @@ class SplitRule:
     depth: int = 1
     #: The least share of the root's weight on each side.
     min_share: float = 0.0
+    #: About how many trees there will be.
+    rounds: int = 1
 
     @property
     def least_share(self) -> float:

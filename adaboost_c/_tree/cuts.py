@@ -26,15 +26,18 @@ def spread_positions(total: int, count: int) -> NDArray[np.int64]:
     return ((steps + steps * 0.6180339887498949 % 1) * (total / count)).astype(np.int64)
 
 
-def exact_codes(n_rows: int, rule: SplitRule, n_channels: int) -> int:
+def exact_codes(n_rows: int, n_features: int, n_channels: int, rule: SplitRule) -> int:
     """More bins mean fewer rows to scan, but more edges to score in every node.
 
-    Squared errors and many classes have looser bounds, so small data wants more bins for them.
+    Bins stay open where the best gain is small: late in a fit of shallow trees, and with few
+    features to choose from. Many channels make each edge dearer, and squared errors have looser
+    bounds. The powers are fitted to times on 23 real and made sets.
     """
-    fewest = 48 if rule.criterion == Criterion.GINI and n_channels > 2 else 26
-    if rule.criterion == Criterion.SQUARES:
-        fewest = 44 + 16 * rule.depth
-    return min(BYTE_CODES, max(fewest, round(1.3 * n_rows**0.5)))
+    lateness = (rule.rounds / 50) ** (0.2 / rule.depth)
+    best = 4.3 * n_rows**0.5 * lateness / rule.depth**0.3 / n_features ** (1 / 6)
+    best *= min(1, 12 / n_channels) ** 0.25
+    fewest = 30 + 10 * rule.depth if rule.criterion == Criterion.SQUARES else 26
+    return min(BYTE_CODES, max(fewest, round(best)))
 
 
 def search_cuts(

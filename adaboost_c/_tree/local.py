@@ -97,7 +97,7 @@ class LocalRows(Rows):
 
     def _plan_exact(self, matrix: NDArray[Any], n_categories: Any, rule: SplitRule) -> Bins:
         source = self.part.source
-        n_codes = exact_codes(len(source), rule, self.part.layout.n_channels)
+        n_codes = exact_codes(len(source), len(n_categories), self.part.layout.n_channels, rule)
         count = n_codes * ROWS_PER_CUT * min(rule.depth, 8)
         # With every row seen, no rare value shares a bin that would then need a bound.
         rows = source if 2 * count > len(source) else source[spread_positions(len(source), count)]
