@@ -1,5 +1,4 @@
 cimport cython
-from libc.stdint cimport int32_t
 
 from .accumulate cimport Addition
 from .contest cimport Worker
@@ -43,9 +42,9 @@ cdef class Histograms:
     cdef double *fill(self, int node, int block, Buffer *scratch) except NULL nogil
     cdef double *place(self, int node, int block, Buffer *scratch) noexcept nogil
     cdef int begin(self, Addition *a, int node, int block, Buffer *scratch) except -1 nogil
-    cdef void add_rows(self, Addition *a, const int32_t *members, Py_ssize_t rest) noexcept nogil
-    cdef double *of_outliers(self, int block, Buffer *scratch) except NULL nogil
     cdef void build(self, Addition *a, int node) noexcept nogil
+    cdef void add_changes(self, Addition *a, int first, int last) noexcept nogil
+    cdef double *of_changes(self, int block, Buffer *scratch) except NULL nogil
     cdef void update(self, Addition *a, int first, int last) noexcept nogil
     cdef void subtract(self, Addition *a, int node, Buffer *scratch) noexcept nogil
     cdef int share_update(self, Worker *workers) except -1

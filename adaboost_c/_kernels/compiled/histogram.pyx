@@ -6,7 +6,6 @@ before that comes near the tolerance for ties.
 
 cimport cython
 from libc.float cimport DBL_EPSILON
-from libc.stdint cimport int32_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memcpy, memset
 
@@ -324,47 +323,31 @@ cdef class Histograms:
             self.subtract(&a, node, scratch)
         return a.planes
 
-    cdef void add_rows(self, Addition *a, const int32_t *members, Py_ssize_t rest) noexcept nogil:
-        cdef int stripe
-        a.members, a.values, a.packed = members, a.rows.values, False
+    cdef void build(self, Addition *a, int node) noexcept nogil:
+        cdef const Rows *rows = a.rows
+        cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES, rest = rows.nodes[node].n_rows
+        cdef int plane, stripe
+        for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
+            memset(a.planes + plane * cells, 0, cells * sizeof(double))
+        a.members, a.values, a.packed = members_of(rows, node), rows.values, False
         while rest:
-            a.count = first_run(a.rows, a.members, rest, &stripe)
+            a.count = first_run(rows, a.members, rest, &stripe)
             add_run(a)
             if self.counts_rows:
                 count_run(a)
             a.members, rest = a.members + a.count, rest - a.count
         flush(a)
-
-    cdef double *of_outliers(self, int block, Buffer *scratch) except NULL nogil:
-        """One block of the reweighter's outliers' histogram. It leaves the root's alone."""
-        cdef Addition a
-        self.begin(&a, 0, block, scratch)
-        a.planes, a.units = <double *>scratch.data + self.most_cells * self.n_planes, NULL
-        memset(a.planes, 0, self.n_planes * a.data.block_bins[block] * LANES * sizeof(double))
-        self.add_rows(&a, self.reweighter.changed_rows, self.reweighter.n_outliers)
-        return a.planes
-
-    cdef void build(self, Addition *a, int node) noexcept nogil:
-        cdef const Rows *rows = a.rows
-        cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES
-        cdef int plane
-        for plane in planes_of(self, node)[:self.plan_of(node).n_planes]:
-            memset(a.planes + plane * cells, 0, cells * sizeof(double))
-        self.add_rows(a, members_of(rows, node), rows.nodes[node].n_rows)
         if self.counts_rows and a.units != NULL:
             flush_counts(a)
         for plane in range(2 if is_owed(rows) else 0):
             if has_plane(self, node, plane):
                 scale_plane(a.planes + plane * cells, cells, rows.owed[plane])
 
-    cdef void update(self, Addition *a, int first, int last) noexcept nogil:
-        """These planes of the root: all of them, unless rows have one value."""
+    cdef void add_changes(self, Addition *a, int first, int last) noexcept nogil:
+        """To these planes: all of them, unless rows have one value."""
         cdef const Rows *rows = a.rows
-        cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES, start
-        cdef int plane, stripe
-        for plane in range(first, last):
-            if has_plane(self, 0, plane):
-                scale_plane(a.planes + plane * cells, cells, self.reweighter.scale[plane])
+        cdef Py_ssize_t start
+        cdef int stripe
         for stripe in range(rows.n_stripes):
             start, a.count = rows.stripe_start[stripe], self.reweighter.n_changed[stripe]
             if a.count and first <= channels_of(rows, start)[0] < last:
@@ -372,6 +355,23 @@ cdef class Histograms:
                 a.values = self.reweighter.changes + start * rows.width
                 add_run(a)
         flush(a)
+
+    cdef double *of_changes(self, int block, Buffer *scratch) except NULL nogil:
+        """One block of a histogram of the recorded changes. It leaves the root's alone."""
+        cdef Addition a
+        self.begin(&a, 0, block, scratch)
+        a.planes, a.units = <double *>scratch.data + self.most_cells * self.n_planes, NULL
+        memset(a.planes, 0, self.n_planes * a.data.block_bins[block] * LANES * sizeof(double))
+        self.add_changes(&a, 0, a.rows.n_channels)
+        return a.planes
+
+    cdef void update(self, Addition *a, int first, int last) noexcept nogil:
+        cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES
+        cdef int plane
+        for plane in range(first, last):
+            if has_plane(self, 0, plane):
+                scale_plane(a.planes + plane * cells, cells, self.reweighter.scale[plane])
+        self.add_changes(a, first, last)
 
     cdef void subtract(self, Addition *a, int node, Buffer *scratch) noexcept nogil:
         cdef Py_ssize_t cells = a.data.block_bins[a.block] * LANES, i

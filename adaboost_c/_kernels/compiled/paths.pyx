@@ -28,13 +28,14 @@ cdef extern from "cpu.h" nogil:
 
 cdef struct Reweighted:
     # One plane of a block. Each row's factor was from `least` to `most`, but for changes
-    # in each bin of up to `error`, and `share` of its `outliers`.
+    # in each bin of up to `error`, and of its `outliers`.
     const double *sums
     const double *outliers
     double *last_sums
     double *strays
     Py_ssize_t cells
-    double least, most, error, share
+    double least, most, error
+    bint has_outliers
 
 cdef double tolerance = TOLERANCE
 
@@ -46,7 +47,7 @@ cdef inline void wear "ada_wear"(void *plane) noexcept nogil:
     cdef double over, under, error, stray
     cdef Py_ssize_t i
     for i in range(p.cells):
-        error = p.error + p.share * p.outliers[i]
+        error = p.error + (p.outliers[i] if p.has_outliers else 0)
         over = max(p.sums[i] - p.least * p.last_sums[i], 0.0) + error
         under = max(p.most * p.last_sums[i] - p.sums[i], 0.0) + error
         stray = p.strays[i] + (over * under + error * (over + under)) / (
@@ -146,10 +147,10 @@ cdef class Paths:
         cdef Reweighted p
         if not self.follows_root or stamps[block] == self.stamp:
             return 0
-        p.cells, p.share = self.data.block_bins[block] * LANES, 0
-        if self.histograms.reweighter.n_outliers:
-            outliers = self.histograms.of_outliers(block, &w.histograms)
-            p.share = self.histograms.reweighter.outlier_share
+        p.cells = self.data.block_bins[block] * LANES
+        p.has_outliers = self.histograms.reweighter.has_outliers
+        if p.has_outliers:
+            outliers = self.histograms.of_changes(block, &w.histograms)
         for channel in range(self.rows.n_channels):
             p.sums, p.outliers = histogram + channel * p.cells, outliers + channel * p.cells
             p.last_sums = <double *>self.root_sums.data + start + channel * p.cells

@@ -29,14 +29,13 @@ cdef class Reweighter:
     cdef double *lowest  # of each channel's factors
     cdef double *highest
     cdef Py_ssize_t count  # of reweightings, and of the replacements that `expect` announced
-    # After `expect`, these first changed rows may have been outside the range, by this share.
-    cdef bint replaces
-    cdef Py_ssize_t n_outliers
-    cdef double outlier_share
+    cdef bint replaces  # the last was such a replacement
+    cdef bint has_outliers  # of its range, and `changes` has the most that each could change
     cdef double *least  # no value in a stripe is less, as of the n_seen'th values given
     cdef Py_ssize_t n_seen
     cdef double sum_drift  # bounds the relative error of the stripes' sums
 
+    cdef void record_outliers(self, const double *least, double limit) noexcept nogil
     cdef int reweight_part(self, int part) except -1 nogil
     cdef Py_ssize_t list_runs(self, Py_ssize_t *largest) except -1
     cdef void choose_scale(self, Py_ssize_t largest) noexcept nogil

@@ -10,9 +10,9 @@ from libc.float cimport DBL_EPSILON
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
-from .arrays cimport address_of
+from .arrays cimport address_of, bytes_of
 from .cpu cimport claim
 from .crew cimport Task
 from .partition cimport CURRENT, SCALED, STALE, Partition
@@ -23,6 +23,7 @@ cdef enum:
     AHEAD = 96  # rows between a claim and its store
 
 cdef double FAR_FROM_ONE = 0.1  # a lower factor is likely to take some row to the floor
+cdef double SHORT_STEP = 0.98  # a factor that a bin's path outlasts
 cdef double MOST_SUM_DRIFT = 128 * DBL_EPSILON
 
 
@@ -180,7 +181,7 @@ cdef class Reweighter:
             memset(self.least, 0, partition.rows.n_stripes * sizeof(double))
         self.choose_scale(largest)
         self.is_lazy = self.may_owe()
-        self.count, self.replaces, self.n_outliers = self.count + 1, False, 0
+        self.count, self.replaces, self.has_outliers = self.count + 1, False, False
         find_ranges(self.factors, n_leaves, partition.rows.n_channels, self.lowest, self.highest)
         cdef double work = partition.data.n_rows * partition.rows.width
         partition.crew.run(<Task>Reweighter.reweight_part, <void *>self, work)
@@ -191,18 +192,44 @@ cdef class Reweighter:
         partition.root_state = SCALED if self.recording else STALE
 
     def expect(self, least):
-        """Note that the next tree's values will be these times least[leaf] to 1 / least[leaf]."""
-        cdef const Rows *rows = &self.partition.rows
-        cdef int small = rows.nodes[2].n_rows < rows.nodes[1].n_rows, channel
-        cdef double usual = least.min()
-        self.count, self.replaces, self.n_outliers = self.count + 1, True, 0
-        # A stump's few rows on one side take the far longer step.
-        if len(least) == 2 and 8 * rows.nodes[1 + small].n_rows <= rows.nodes[0].n_rows:
-            usual, self.outlier_share = least[1 - small], 1 / least[small] - 1
-            self.n_outliers = rows.nodes[1 + small].n_rows
-            memcpy(self.changed_rows, members_of(rows, 1 + small), 4 * self.n_outliers)
-        for channel in range(rows.n_channels):
+        """Note that the next tree's values will be these times least[leaf] to 1 / least[leaf].
+
+        Small leaves take the far longer steps, so they are left out of the range if they are few.
+        """
+        cdef Py_ssize_t largest = 0, n_leaves = self.list_runs(&largest), n_outliers = 0, i
+        cdef const double *factors = <const double *>bytes_of(least, 8 * n_leaves, False)
+        cdef Py_ssize_t n_runs = self.runs.size // sizeof(LeafRun)
+        cdef double limit = min(factors[largest], SHORT_STEP), usual = 1
+        cdef int channel
+        for i in range(1, n_runs):
+            n_outliers += run_at(self, i).count * (factors[run_at(self, i).leaf] < limit)
+        self.count, self.replaces = self.count + 1, True
+        self.has_outliers = 0 < 8 * n_outliers <= self.partition.data.n_rows
+        if self.has_outliers:
+            self.record_outliers(factors, limit)
+        for i in range(n_leaves):
+            if not self.has_outliers or factors[i] >= limit:
+                usual = min(usual, factors[i])
+        for channel in range(self.partition.rows.n_channels):
             self.lowest[channel], self.highest[channel] = usual, 1 / usual
+
+    cdef void record_outliers(self, const double *least, double limit) noexcept nogil:
+        cdef const Rows *rows = &self.partition.rows
+        cdef Py_ssize_t width = rows.width, at, j
+        cdef const LeafRun *run
+        cdef int32_t row
+        cdef int stripe
+        for stripe in range(rows.n_stripes):
+            at, run = rows.stripe_start[stripe], run_at(self, self.first_run[stripe])
+            while run != NULL:
+                for row in run.members[:run.count if least[run.leaf] < limit else 0]:
+                    for j in range(width):
+                        self.changes[at * width + j] = (
+                            rows.values[row * width + j] * (1 / least[run.leaf] - 1)
+                        )
+                    self.changed_rows[at], at = row, at + 1
+                run = run_at(self, run.next)
+            self.n_changed[stripe] = <int32_t>(at - rows.stripe_start[stripe])
 
     cdef int reweight_part(self, int part) except -1 nogil:
         """Parts take turns at stripes, as most of the changes may be in one class."""
