@@ -34,8 +34,12 @@ def rows():
 
 @benchmark("Fit stumps, ten times the rounds")
 def rounds():
-    short, long = (fits.ours(made(100_000, 50), count, 1).seconds for count in (100, 1_000))
-    yield Row("our 100 rounds", long, short, limit=12)
+    task = made(100_000, 50)
+    short, long = (fits.ours(task, count, 1).seconds for count in (100, 1_000))
+    yield Row("our 100 rounds", long, short, limit=12, detail="SAMME")
+    for algorithm in ("SAMME.R", "gentle", "MH", "logit"):
+        short, long = (fits.ours(task, n, 1, algorithm=algorithm).seconds for n in (100, 1_000))
+        yield Row("our 100 rounds", long, short, limit=12, detail=algorithm)
 
 
 def status_bytes(field):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from ..datasets import TEST_ROWS, friedman, split
+from ..datasets import TEST_ROWS, friedman, made, split
 from ..fits import compare, gbm, ours, scikit_learn, time_fit
 from ..harness import benchmark
 from ..learners import lightgbm
@@ -70,6 +70,7 @@ def fit_hardest():
     for task, depth, option in (
         (friedman(200, 12), 3, {}),
         (friedman(2_000, 20), 3, {}),
+        (friedman(200_000, 5), 1, {}),
         (friedman(200_000, 5), 3, {}),
         (tiny, 3, logit),
         (tiny, 3, {"algorithm": "MH"}),
@@ -97,3 +98,14 @@ def fit_hardest():
     peer = time_fit("LightGBM", lightgbm(categories, ROUNDS, 7), categories)
     detail = "2,000 categories, 2 classes, depth 7"
     yield compare(categories, ours(categories, ROUNDS, 7), peer, detail, target=1)
+
+
+@benchmark("Fit 1,000 stumps *")
+def fit_long():
+    """Late gains are so small that most bins stay open, the more so on few rows."""
+    for task in (made(10_000, 20), made(10_000, 20, 5), made(100_000, 50)):
+        peer = gbm(task, 1_000, 1)
+        for algorithm in ("SAMME", "gentle", "MH", "logit"):
+            our = ours(task, 1_000, 1, algorithm=algorithm, calibration="none")
+            detail = "{:,} x {}, {} classes, {}".format(*task.X.shape, task.y.max() + 1, algorithm)
+            yield compare(task, our, peer, detail, target=1)
