@@ -34,7 +34,13 @@ enum { ADA_BASELINE, ADA_WIDE, ADA_WIDEST };
 /* ADA_WIDEN compiles the Cython function whose C name is `name` for each level, as `name_at`. */
 #if ADA_X86 && (defined(__GNUC__) || defined(__clang__))
 #define ADA_AVX2 __attribute__((target("avx2")))
+#if defined(__clang__) && __clang_major__ >= 18 && __clang_major__ < 22 && \
+    !defined(__apple_build_version__)
+/* These count the registers' width as a feature, which a driver may have turned off. */
+#define ADA_AVX512 __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,evex512")))
+#else
 #define ADA_AVX512 __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw")))
+#endif
 #define ADA_WIDEN(name)                                                                     \
     static void name(void *job);                                                            \
     ADA_AVX2 __attribute__((flatten)) static void name##_avx2(void *job) { name(job); }     \
