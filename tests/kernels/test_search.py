@@ -67,7 +67,9 @@ def check_every_split(X, y, weights=None, criterion="gini", depth=1, min_rows=1,
                     waiting += [(forest.child[node] + i, sides[i], level + 1) for i in (0, 1)]
             found = sum(impurity(criterion, by_class[side].sum(axis=0)) for side in sides)
             best = least_impurity(criterion, X[rows], by_class[rows], min_rows)
-            assert found <= best + 1e-10 * weights[rows].sum()
+            # A gain under four tolerances makes no split, and entropy's is 3.2e-11.
+            slack = 2e-10 if criterion == "entropy" else 1e-10
+            assert found <= best + slack * weights[rows].sum()
 
 
 @given(
