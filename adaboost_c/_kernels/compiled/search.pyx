@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.stdlib cimport free
 
 from .arrays cimport address_of
@@ -118,14 +118,16 @@ cdef class Search:
 
     def split(self, int first, int last):
         """Make the splits found for these nodes. Return the tree's new size."""
+        cdef const uint8_t *kinds = <const uint8_t *>self.block_kinds.data
+        cdef const int32_t *lanes = self.data.feature_lane
         cdef const Node *nodes
         cdef int index
         count = self.batch.partition.branch(first, last)
         self.batch.partition.split(first, last, True)
         nodes = self.rows.nodes
         for index in range(first, last if self.sparse is None else 0):
-            # Bins of tied values are sorted fully or not at all, so their sums have one order.
-            if nodes[index].left and not self.data.measured[nodes[index].feature]:
+            # A gain that comes from a histogram alone is the same whatever the threads did.
+            if nodes[index].left and HAS_INSIDE & kinds[lanes[nodes[index].feature] // LANES]:
                 self.batch.restate_gain(index)
         return count
 
