@@ -26,7 +26,7 @@ from .runs cimport sift
 from .scan cimport Run, scan_run
 from .sparse cimport SortedColumn, SparseColumns
 from .state cimport LANES, Marks, reserve
-from .sweep cimport OpenBin, may_split, next_bin, open_bin, reaches_floor
+from .sweep cimport OpenBin, lower_edge, may_split, next_bin, open_bin, reaches_floor
 from .vectors cimport first_reaching
 
 # Nanoseconds: for a node's cell in one plane; to sift an entry for one node; for the scan of whole
@@ -162,7 +162,7 @@ cdef class Tally:
         cdef int index = self.cells.members[found.feature].block, plane
         cdef const Cell *cell = self.cells.blocks[index].cells + found.code
         cdef const Target *t = w.targets + found.target
-        cdef const double *further = <const double *>(found + 1)
+        cdef const double *further = lower_edge(found)
         cdef Marks marks = self.batch.target_of
         cdef uint32_t *chosen = <uint32_t *>reserve(&w.run, (cell.count + 1) * sizeof(uint32_t))
         cdef Run run = Run(
