@@ -201,7 +201,10 @@ cdef class Partition:
         return 0
 
     cdef bint has_piece(self, int part, const Piece *piece) noexcept nogil:
+        """The root's stripes go to the threads that reweight them, which have them in cache."""
         cdef double size = piece.count / 8.0
+        if piece.node == 0 and self.n_pieces >= 8 * self.crew.parts:
+            return piece.stripe % self.crew.parts == part
         return is_mine(piece.first_pattern, size, self.n_patterns, part, self.crew.parts)
 
     def plant(self, values=None, chosen=None):
