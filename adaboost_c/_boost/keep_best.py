@@ -1,5 +1,6 @@
 """A regressor's training error after each round."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from .._model.exact import round_for_sums
 from .._model.model import Model
 from .._tree.part import Part
 
-#: Rows times rounds that are sorted at once.
+#: Rows times rounds whose votes are held at once.
 CELLS = 2**17
 
 
@@ -28,22 +29,26 @@ def _votes(ensemble: Any, matrix: Matrix) -> tuple[NDArray[Any], NDArray[Any], A
     return ensemble.forest.values.ravel(), rounds, partial(ensemble.leaves, matrix)
 
 
+def _in_steps(alphas: list[float]) -> NDArray[np.int64]:
+    """The alphas as a model rounds them, in steps of its grid, and none as 0."""
+    total = sum(alphas)
+    steps = np.ldexp(round_for_sums(np.array(alphas), total), 52 - math.frexp(total)[1])
+    return np.maximum(steps, 1).astype(np.int64)
+
+
 def staged_squared_errors(part: Part, ensemble: Any, alphas: list[float], unit: float) -> Any:
     """The weighted sum of squared errors after each round, in units of ``unit``."""
     values, rounds, votes_of = _votes(ensemble, part.matrix)
     order, rank_of = values.argsort(), np.empty(len(values), np.int32)
     rank_of[order] = np.arange(len(values))
-    votes = values[order] / unit, rounds[order].astype(np.int32)
-    exact_alphas = round_for_sums(np.array(alphas), sum(alphas))
+    whole_alphas = _in_steps(alphas)
+    votes = values[order] / unit, whole_alphas[rounds[order]], whole_alphas
     weights = np.ones(len(part.target)) if part.weight is None else np.array(part.weight)
     targets = np.where(weights > 0, part.target, 0) / unit  # an absent row's may overflow
 
     def sum_run(rows: slice) -> NDArray[np.float64]:
         ranks, sums = rank_of.take(votes_of(rows)), np.zeros(len(alphas))
-        ranks.sort(axis=1)
-        _kernels.stages.add_squared_errors(
-            ranks, *votes, exact_alphas, targets[rows], weights[rows], sums
-        )
+        _kernels.stages.add_squared_errors(ranks, *votes, targets[rows], weights[rows], sums)
         return sums
 
     return sum(part.team.map_rows(sum_run, len(targets), max(256, CELLS // len(alphas))))

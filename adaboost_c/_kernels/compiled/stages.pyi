@@ -4,8 +4,8 @@ from numpy.typing import NDArray
 def add_squared_errors(
     ranks: NDArray[np.int32],
     values: NDArray[np.float64],
-    rounds: NDArray[np.int32],
-    alphas: NDArray[np.float64],
+    vote_weights: NDArray[np.int64],
+    alphas: NDArray[np.int64],
     targets: NDArray[np.float64],
     weights: NDArray[np.float64],
     sums: NDArray[np.float64],

@@ -147,13 +147,23 @@ static inline void ada_sum_two_groups(const double *values, size_t width, const 
     *other_sum += other;
 }
 
-/* For a mask that isn't 0. */
+/* These two are for a mask that isn't 0. */
 static inline int ada_lowest_bit(uint64_t mask) {
 #if defined(__GNUC__) || defined(__clang__)
     return __builtin_ctzll(mask);
 #else
     int bit = 0;
     for (int half = 32; half; half /= 2) bit += half * !(mask >> bit << (64 - half));
+    return bit;
+#endif
+}
+
+static inline int ada_highest_bit(uint64_t mask) {
+#if defined(__GNUC__) || defined(__clang__)
+    return 63 - __builtin_clzll(mask);
+#else
+    int bit = 0;
+    for (int half = 32; half; half /= 2) bit += half * (mask >> bit >> half != 0);
     return bit;
 #endif
 }

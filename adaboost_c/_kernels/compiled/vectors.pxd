@@ -33,4 +33,5 @@ cdef extern from "vectors.h" nogil:
     )
     uint64_t match_bytes "ada_match_bytes"(const uint8_t *bytes, uint8_t wanted)
     int lowest_bit "ada_lowest_bit"(uint64_t mask)
+    int highest_bit "ada_highest_bit"(uint64_t mask)
     unsigned top_bits "ada_top_bits"(const uint32_t *words)

@@ -9,15 +9,14 @@ from .median import RunningMedian
 def add_squared_errors(
     ranks: NDArray[np.int32],
     values: NDArray[np.float64],
-    rounds: NDArray[np.int32],
-    alphas: NDArray[np.float64],
+    vote_weights: NDArray[np.int64],
+    alphas: NDArray[np.int64],
     targets: NDArray[np.float64],
     weights: NDArray[np.float64],
     sums: NDArray[np.float64],
 ) -> None:
-    """A row of ``ranks`` names its votes, as places in ``values`` and ``rounds``."""
-    votes = np.empty(ranks.shape[::-1])
-    votes[rounds[ranks], np.arange(len(ranks))[:, None]] = values[ranks]
+    """``ranks[row, round]`` is a place in ``values``."""
     running = RunningMedian(len(ranks), len(alphas))
-    for turn, alpha in enumerate(alphas):
-        sums[turn] += np.sum(weights * np.square(running.add(votes[turn], alpha) - targets))
+    for turn, alpha in enumerate(alphas.tolist()):
+        medians = running.add(values[ranks[:, turn]], alpha)
+        sums[turn] += np.sum(weights * np.square(medians - targets))
