@@ -1,7 +1,7 @@
 """Threads that live for one fit or one large prediction, so that a fork never inherits any."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from numbers import Integral
 from typing import Any, Self, TypeVar
@@ -54,6 +54,16 @@ class Team:
 
         self.run(take_share, parts)
         return results
+
+    def map_arrays(
+        self, task: Callable[..., T], arrays: Sequence[Any], *others: Any, step: int = RUN_ROWS
+    ) -> list[T]:
+        """Return ``task(*arrays, *others)`` for each run of the arrays' rows."""
+        if len(arrays[0]) <= step:
+            return [task(*arrays, *others)]
+        return self.map_rows(
+            lambda rows: task(*[array[rows] for array in arrays], *others), len(arrays[0]), step
+        )
 
     def crew(self, kind: Callable[[int], Any]) -> Any:
         """The compiled training kernels' ``Crew``. Its threads stay in it, so they are its own."""

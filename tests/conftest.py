@@ -23,39 +23,41 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 FALLBACK_ONLY = os.environ.get("ADABOOST_C_BACKEND") == "python"
 
 
-def switch_to(name, monkeypatch):
+def on_backend(name):
     if name == "compiled":
         if FALLBACK_ONLY:
             pytest.skip("ADABOOST_C_BACKEND=python")
         import adaboost_c._kernels.compiled.cpu  # noqa: F401
-    monkeypatch.setattr(_kernels, "backend", name)
+    before = _kernels.backend
+    _kernels.switch_to(name)
+    yield name
+    _kernels.switch_to(before)
 
 
 @pytest.fixture(params=["compiled", "python"])
-def backend(request, monkeypatch):
+def backend(request):
     """Run the test once on each back end."""
-    switch_to(request.param, monkeypatch)
-    return request.param
+    yield from on_backend(request.param)
 
 
 @pytest.fixture
-def compiled(monkeypatch):
+def compiled():
     """Run the test on the compiled back end alone."""
-    switch_to("compiled", monkeypatch)
+    yield from on_backend("compiled")
 
 
 @pytest.fixture
-def each_kernel_set(compiled, monkeypatch):
+def each_kernel_set(compiled):
     """A generator function that switches to each vector level, widest first, then the fallback."""
     cpu = _kernels.cpu
     widest = cpu.simd()
 
     def switch():
-        monkeypatch.setattr(_kernels, "backend", "compiled")
+        _kernels.switch_to("compiled")
         for level in cpu.LEVELS[cpu.LEVELS.index(widest) :: -1]:
             cpu.allow_up_to(level)
             yield level
-        monkeypatch.setattr(_kernels, "backend", "python")
+        _kernels.switch_to("python")
         yield "python"
 
     yield switch

@@ -23,10 +23,11 @@ def draw_by_weight(rows: Rows, seed: int) -> None:
 
 def _group_weights(part: Part) -> list[float]:
     """Also note the stripes: each one's rows, group, and stretch of its group's weight."""
-    layout, stripes = part.layout, []
+    layout, eligible, stripes = part.layout, part.notes["eligible"], []
     totals = [0.0] * len(layout.channel_of)
-    for first, last in pairwise(layout.stripe_start.tolist()):
-        group, weight = layout.group[first], float(part.notes["eligible"][first:last].sum())
+    weights = np.add.reduceat(eligible, layout.stripe_start[:-1]).tolist()
+    for (first, last), weight in zip(pairwise(layout.stripe_start.tolist()), weights, strict=True):
+        group = layout.group.item(first)
         stripes.append((slice(first, last), group, totals[group], weight))
         totals[group] += weight
     part.notes["stripes"] = stripes
@@ -38,7 +39,7 @@ def _sorted_draws(team: Team, cells: list[int], n_cells: int, n_draws: int, seed
     in_cell: Any = [n_draws]
     if n_cells > 1:
         in_cell = np.random.default_rng(seed).multinomial(n_draws, np.full(n_cells, 1 / n_cells))
-    starts = list(accumulate((in_cell[cell] for cell in cells), initial=0))
+    starts = list(accumulate([in_cell[cell] for cell in cells], initial=0))
     draws = np.empty(starts[-1])
 
     def fill(one: slice) -> None:
@@ -65,12 +66,12 @@ def _count_draws(part: Part, weights: list[list[float]], n_draws: int, seed: int
         stripes.append((rows, start))
     draws = _sorted_draws(part.team, sorted(cells), n_cells, n_draws, seed)
     counts, factors = np.empty(len(eligible)), np.empty(len(eligible))
+    count_hits, unit = _kernels.draws.count_hits, line[-1] / n_draws
 
     def count(run: slice) -> None:
-        for rows, start in (one for one in stripes if run.start <= one[0].start < run.stop):
-            _kernels.draws.count_hits(
-                eligible[rows], start, scale, draws, line[-1] / n_draws, counts[rows], factors[rows]
-            )
+        for rows, start in stripes:
+            if run.start <= rows.start < run.stop:
+                count_hits(eligible[rows], start, scale, draws, unit, counts[rows], factors[rows])
 
     part.team.map_rows(count, len(eligible))
     part.notes["draws"], part.notes["sample"] = counts, factors

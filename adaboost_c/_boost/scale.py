@@ -41,11 +41,7 @@ def cases(part: Part) -> tuple[NDArray[np.float64], NDArray[np.int32], NDArray[n
 
 
 def _log_loss(part: Part, scale: float, smoothing: float) -> NDArray[np.float64]:
-    (totals, labels, weights), log_loss = cases(part), _kernels.logistic.log_loss
-    sums = part.team.map_rows(
-        lambda rows: log_loss(totals[rows], labels[rows], weights[rows], scale, smoothing),
-        len(totals),
-    )
+    sums = part.team.map_arrays(_kernels.logistic.log_loss, cases(part), scale, smoothing)
     return np.add.reduce(sums)
 
 

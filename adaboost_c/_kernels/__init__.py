@@ -6,7 +6,6 @@ that a service never loads the training kernels.
 
 import os
 import warnings
-from functools import cache
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -55,17 +54,25 @@ def _choose_backend() -> str:
 
 
 backend = _choose_backend()
+_loaded: set[str] = set()
 
 
 def __getattr__(stage: str) -> ModuleType:
+    """Keep the module as an attribute, as coming here costs more than many a kernel call."""
     if stage.startswith("_") or stage in ("compiled", "fallback"):
         raise AttributeError(stage)
-    return _load("compiled" if backend == "compiled" else "fallback", stage)
+    package = "compiled" if backend == "compiled" else "fallback"
+    module = globals()[stage] = import_module(f"{__name__}.{package}.{stage}")
+    _loaded.add(stage)
+    return module
 
 
-@cache
-def _load(package: str, stage: str) -> ModuleType:
-    return import_module(f"{__name__}.{package}.{stage}")
+def switch_to(name: str) -> None:
+    """Change the back end, so that one process can compare the two."""
+    global backend
+    backend = name
+    while _loaded:
+        del globals()[_loaded.pop()]
 
 
 def build_info() -> dict[str, str]:

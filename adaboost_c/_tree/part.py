@@ -118,11 +118,8 @@ class Part:
         if sampled:
             self.set_values(self.true_values())
             factors, values = self.notes["sample"], np.empty_like(self.values)
-            chosen, scale = np.empty(len(factors), np.uint8), _kernels.draws.scale_rows
-            self.team.map_rows(
-                lambda rows: scale(self.values[rows], factors[rows], values[rows], chosen[rows]),
-                len(factors),
-            )
+            chosen = np.empty(len(factors), np.uint8)
+            self.team.map_arrays(_kernels.draws.scale_rows, (self.values, factors, values, chosen))
             self.partition.plant(values, chosen)
         else:
             self.partition.plant(self._unseen)

@@ -1,7 +1,6 @@
 """Fit times against the peers. Rows marked * turn calibration off, as no peer calibrates."""
 
 from statistics import geometric_mean
-from unittest.mock import patch
 
 from .. import fits, learners
 from ..datasets import friedman, made, made_sparse, one_hot, real, real_files
@@ -115,7 +114,13 @@ def sparse_stumps():
 
 @benchmark("Fit stumps with the NumPy fallback, 10,000 x 20 *")
 def fallback():
+    from adaboost_c import _kernels
+
     task = made(10_000, 20)
-    with patch("adaboost_c._kernels.backend", "python"):
+    before = _kernels.backend
+    _kernels.switch_to("python")
+    try:
         our = fits.time_fit("ours", learners.ours(task, 100, 1, calibration="none"), task)
+    finally:
+        _kernels.switch_to(before)
     yield compare(task, our, fits.scikit_learn(task, 100, 1), target=8)

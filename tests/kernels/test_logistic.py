@@ -34,7 +34,7 @@ def test_advance_gives_hessians_and_gradients(backend, n_classes, n_outputs):
     weights[200:] = 0.3  # one tile of equal weights
     labels = random.integers(n_classes, size=600, dtype=np.uint16)
     shares, values = softmax(scores), np.empty((600, 2 * n_outputs))
-    loss = _kernels.logistic.advance(shares, leaves, np.exp(steps), labels, weights, values)
+    loss = _kernels.logistic.advance(shares, leaves, labels, weights, values, np.exp(steps))
     p, truth = softmax(scores + steps[leaves]), labels[:, None] == np.arange(n_classes)
     np.testing.assert_allclose(shares, p)
     np.testing.assert_allclose(values[:, ::2], (weights[:, None] * p * (1 - p))[:, -n_outputs:])

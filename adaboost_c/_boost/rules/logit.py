@@ -55,13 +55,6 @@ class Logit(Rule):
         if leaves is None:
             leaves = part.leaves()
             part.reweighter.expect(growth.min(axis=1))
-        shares, weights = part.notes["shares"], part.notes["weights"]
         part.set_values(part.values)
-        advance, labels, values = _kernels.logistic.advance, part.layout.group, part.values
-
-        def advance_run(rows: slice) -> float:
-            return advance(
-                shares[rows], leaves[rows], growth, labels[rows], weights[rows], values[rows]
-            )
-
-        return sum(part.team.map_rows(advance_run, len(leaves)))
+        arrays = part.notes["shares"], leaves, part.layout.group, part.notes["weights"], part.values
+        return sum(part.team.map_arrays(_kernels.logistic.advance, arrays, growth))

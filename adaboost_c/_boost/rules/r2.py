@@ -28,10 +28,23 @@ def _target_range(part: Part) -> tuple[float, float]:
     return present.min(initial=np.inf), present.max(initial=-np.inf)
 
 
+def _measure_run(
+    leaves: NDArray[np.int32], targets: Floats, weights: Floats, residuals: Floats, outputs: Floats
+) -> tuple[float, Floats]:
+    squares = np.zeros(len(outputs))
+    largest = _kernels.residuals.measure(leaves, targets, weights, residuals, outputs, squares)
+    return largest, squares
+
+
+def _weigh_run(weights: Floats, residuals: Floats, largest: float, loss: Any) -> float:
+    """Turn the residuals into losses, and return their weighted sum."""
+    residuals[...] = loss(np.divide(residuals, largest, out=residuals))
+    return _kernels.residuals.weigh(weights, residuals)
+
+
 def _join(found: list[tuple[float, Floats]]) -> tuple[float, Floats]:
     """The largest residual of several runs of rows, and their squares summed by leaf."""
-    sizes, squares = zip(*found, strict=True)
-    return max(sizes), reduce(np.add, squares)
+    return reduce(lambda a, b: (max(a[0], b[0]), a[1] + b[1]), found)
 
 
 class R2(Rule):
@@ -67,8 +80,14 @@ class R2(Rule):
         self._normalise(part, 1.0)
 
     def outputs(self, stats: Floats) -> NDArray[Any]:
-        means = self.centre + (stats[:, 2:] - stats[:, 1:2]) / stats[:, :1]
-        return means.clip(self.low / self.unit, self.high / self.unit) * self.unit
+        low, high, centre, unit = (
+            self.low / self.unit,
+            self.high / self.unit,
+            self.centre,
+            self.unit,
+        )
+        means = centre + (stats[:, 2] - stats[:, 1]) / stats[:, 0]
+        return (np.minimum(np.maximum(means, low), high) * unit)[:, None]
 
     def from_foreign(self, answers: NDArray[Any]) -> NDArray[Any]:
         return answers[:, None]
@@ -79,7 +98,8 @@ class R2(Rule):
         with np.errstate(over="ignore"):
             self.variances = squares / leaf_weights * self.unit * self.unit
         is_exact = largest <= self.rounding
-        return sum(rows.each(self._weigh, np.inf if is_exact else largest)) / leaf_weights.sum()
+        missed = sum(rows.each(self._weigh, np.inf if is_exact else largest))
+        return missed / float(np.add.reduce(leaf_weights))
 
     def is_useful(self, error: float, outputs: NDArray[Any]) -> bool:
         return error < 0.5 - CHANCE_MARGIN
@@ -100,47 +120,22 @@ class R2(Rule):
         return part.notes["weights"]
 
     def _measure(self, part: Part, moved_outputs: Floats) -> tuple[float, Floats]:
-        leaves, notes = part.leaves(), part.notes
-
-        def measure(rows: slice) -> tuple[float, Floats]:
-            moved, weights, losses = (notes[name][rows] for name in ("moved", "weights", "losses"))
-            squares = np.zeros(len(moved_outputs))
-            largest = _kernels.residuals.measure(
-                moved_outputs, leaves[rows], moved, weights, losses, squares
-            )
-            return largest, squares
-
+        arrays = part.leaves(), part.notes["moved"], part.notes["weights"], part.notes["losses"]
         # Each run has a sum for every leaf, and a foreign learner has a leaf for every row.
-        return _join(part.team.map_rows(measure, len(leaves), max(RUN_ROWS, len(moved_outputs))))
+        step = max(RUN_ROWS, len(moved_outputs))
+        return _join(part.team.map_arrays(_measure_run, arrays, moved_outputs, step=step))
 
     def _weigh(self, part: Part, largest: float) -> float:
-        losses, weights = part.notes["losses"], part.notes["weights"]
-
-        def weigh(rows: slice) -> float:
-            shares = losses[rows]
-            shares[...] = LOSSES[self.problem.loss](np.divide(shares, largest, out=shares))
-            return float((weights[rows] * shares).sum())
-
-        return sum(part.team.map_rows(weigh, len(losses)))
+        arrays = part.notes["weights"], part.notes["losses"]
+        return sum(part.team.map_arrays(_weigh_run, arrays, largest, LOSSES[self.problem.loss]))
 
     def _shrink(self, part: Part, alpha: float) -> float:
         """Multiply by beta ** (1 - loss), over its value for the worst row, lest all underflow."""
-        losses, weights = part.notes["losses"], part.notes["weights"]
+        arrays = part.notes["weights"], part.notes["losses"]
         worst = LOSSES[self.problem.loss](1.0)
-
-        def shrink(rows: slice) -> float:
-            _kernels.residuals.shrink(weights[rows], losses[rows], alpha, worst)
-            return float(weights[rows].sum())
-
-        return sum(part.team.map_rows(shrink, len(losses)))
+        return sum(part.team.map_arrays(_kernels.residuals.shrink, arrays, alpha, worst))
 
     def _normalise(self, part: Part, total: float) -> None:
-        moved, weights, values = part.notes["moved"], part.notes["weights"], part.values
-
-        def normalise(rows: slice) -> None:
-            _kernels.residuals.normalise(
-                weights[rows], moved[rows], total, self.floor, values[rows]
-            )
-
-        part.team.map_rows(normalise, len(moved))
-        part.set_values(values)
+        arrays = part.notes["weights"], part.notes["moved"], part.values
+        part.team.map_arrays(_kernels.residuals.normalise, arrays, total, self.floor)
+        part.set_values(part.values)

@@ -11,8 +11,8 @@ def log_loss(
 def advance(
     shares: NDArray[np.float64],
     leaves: NDArray[np.int32],
-    growth: NDArray[np.float64],
     labels: NDArray[np.uint16],
     weights: NDArray[np.float64],
     values: NDArray[np.float64],
+    growth: NDArray[np.float64],
 ) -> float: ...

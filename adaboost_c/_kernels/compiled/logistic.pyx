@@ -148,7 +148,7 @@ cdef inline double sum_logs(double *p, const double *weights, Py_ssize_t count) 
     return total
 
 
-def advance(shares, leaves, growth, labels, weights, values):
+def advance(shares, leaves, labels, weights, values, growth):
     """Multiply each row's class probabilities by its leaf's growth, and normalise them.
 
     ``values`` gets w p (1 - p) and w |y - p| for each of the last classes that it has room for.

@@ -28,10 +28,10 @@ def log_loss(
 def advance(
     shares: NDArray[np.float64],
     leaves: NDArray[np.int32],
-    growth: NDArray[np.float64],
     labels: NDArray[np.uint16],
     weights: NDArray[np.float64],
     values: NDArray[np.float64],
+    growth: NDArray[np.float64],
 ) -> float:
     """Multiply each row's class probabilities by its leaf's growth, and normalise them."""
     shares *= growth[leaves]

@@ -7,11 +7,11 @@ Floats = NDArray[np.float64]
 
 
 def measure(
-    outputs: Floats,
     leaves: NDArray[np.int32],
     targets: Floats,
     weights: Floats,
     residuals: Floats,
+    outputs: Floats,
     squares: Floats,
 ) -> float:
     """Fill in the residuals' sizes, and add their weighted squares by leaf. Return the largest."""
@@ -20,12 +20,17 @@ def measure(
     return float(residuals.max(initial=0))
 
 
-def shrink(weights: Floats, losses: Floats, alpha: float, worst: float) -> None:
-    """Multiply the weights by exp(alpha * (loss - worst)), but by no less than exp(-200)."""
+def weigh(weights: Floats, losses: Floats) -> float:
+    return float(np.sum(weights * losses))
+
+
+def shrink(weights: Floats, losses: Floats, alpha: float, worst: float) -> float:
+    """Multiply weights by exp(alpha * (loss - worst)), at least exp(-200). Return their sum."""
     weights *= np.exp(np.maximum(alpha * (losses - worst), -200))
+    return float(weights.sum())
 
 
-def normalise(weights: Floats, targets: Floats, total: float, floor: float, values: Floats) -> None:
+def normalise(weights: Floats, targets: Floats, values: Floats, total: float, floor: float) -> None:
     """Divide the weights, and raise them to the floor. ``values`` gets w and w |target|."""
     values[:, 0] = np.maximum(weights / total, floor, out=weights)
     values[:, 1] = weights * np.abs(targets)
