@@ -339,6 +339,20 @@ def test_sparse_columns_give_the_dense_trees(backend, settings, monkeypatch):
     np.testing.assert_allclose(dense.predict_proba(X), stored.predict_proba(X), atol=1e-7)
 
 
+def test_near_and_far_rows_of_a_sparse_matrix_find_their_sides(compiled, monkeypatch):
+    """A node's rows are looked up in a table or searched for, by how far apart they lie."""
+    monkeypatch.setattr("adaboost_c._tree.columns.MOST_DENSE_CELLS", 0)
+    sparse = pytest.importorskip("scipy.sparse")
+    X, y = messy(40_000, 3, seed=4)
+    X[np.random.default_rng(0).random(X.shape) < 1 - np.geomspace(1, 0.001, 12)] = 0
+    y[::400] = 3
+    settings = {"n_estimators": 2, "max_depth": 9, "class_weight": "balanced"}
+    dense, stored = (
+        AdaBoostClassifier(**settings).fit(held, y) for held in (X, sparse.csr_array(X))
+    )
+    assert_same_trees(dense, stored)
+
+
 def test_a_well_filled_sparse_matrix_gives_the_dense_trees(backend):
     sparse = pytest.importorskip("scipy.sparse")
     X, y = messy(700, 3, seed=4)

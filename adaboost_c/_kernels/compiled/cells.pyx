@@ -45,8 +45,7 @@ cdef int32_t count_cells(const SortedColumn *column, bint is_positive, int32_t s
 cdef inline double value_at(
     const Data *data, int feature, const SortedColumn *column, int32_t place
 ) noexcept nogil:
-    cdef int64_t cursor = data.indptr[feature]
-    return sparse_value(data, feature, column.rows[place] & ROW, &cursor)
+    return sparse_value(data, feature, column.rows[place] & ROW)
 
 
 @cython.final

@@ -1,6 +1,6 @@
 """Trying every threshold along a run of sorted rows."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uintptr_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uintptr_t
 from libc.string cimport memset
 
 from .contest cimport Worker, floor_of, is_valid, lay_out, offer, score
@@ -36,11 +36,9 @@ cdef enum:
 
 
 cdef inline double position_of(const Data *data, int feature, Py_ssize_t row) noexcept nogil:
-    cdef int64_t cursor
     if data.indptr == NULL:
         return dense_value(data, feature, row)
-    cursor = data.indptr[feature]
-    return sparse_value(data, feature, row, &cursor)
+    return sparse_value(data, feature, row)
 
 
 cdef void mark_run(const Entry *entries, Py_ssize_t count, uint32_t *rows) noexcept nogil:

@@ -5,8 +5,8 @@ its code left that open, so that its value had to be read.
 """
 
 from libc.math cimport NAN
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint8_t, uint16_t, uint32_t
-from libc.string cimport memcpy, memset
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from .cpu cimport prefetch
 from .state cimport (
@@ -21,9 +21,10 @@ from .state cimport (
     extent_of,
     has_wide_codes,
     members_of,
-    sparse_value,
+    stored_value,
 )
-from .vectors cimport compare_eight, offset_four
+from .stored cimport LOOKED_UP, Reader, find_stored, start_reading
+from .vectors cimport compare_eight, lowest_bit, offset_four
 
 cdef enum:
     TILE = 4096
@@ -157,34 +158,30 @@ cdef void look_up_categories(
 
 
 cdef void read_sparse(
-    const Data *data, const Node *node, const uint32_t *bits, const int32_t *members,
-    Py_ssize_t count, uint16_t *patterns, double *neighbours,
+    const Data *data, const Rows *rows, const Node *node, const uint32_t *bits,
+    const int32_t *members, Py_ssize_t count, uint16_t *patterns, double *neighbours,
 ) noexcept nogil:
-    cdef int feature = node.feature, n_categories = data.n_categories[feature]
-    cdef int64_t cursor = 0, end = data.indptr[feature + 1]
-    cdef int32_t row, previous = INT32_MAX, next_stored = 0
-    cdef bint has_zero = False
-    cdef size_t side, zero_side = not has_bit(bits, 0) if n_categories else 0 > node.threshold
-    cdef Py_ssize_t i
-    memset(patterns, 0xFF * zero_side, (count + 7) // 8 * sizeof(uint16_t))
-    for i in range(count):
-        row = data.source[members[i]]
-        if row < previous:  # each group's rows are in the matrix's order
-            cursor, next_stored = data.indptr[feature], 0
-        previous = row
-        if row < next_stored:
-            has_zero = True
-            continue
-        side = side_of(
-            sparse_value(data, feature, members[i], &cursor), node, bits, n_categories, neighbours
-        )
-        patterns[i >> 3] ^= (side ^ zero_side) << (i & 7)
-        cursor += cursor < end and data.indices[cursor] == row
-        next_stored = data.indices[cursor] if cursor < end else INT32_MAX
-    if has_zero:
-        side_of(0, node, bits, n_categories, neighbours)
-    if count % 8:
-        patterns[count // 8] &= (1 << count % 8) - 1
+    """Rows go where zero does, unless they have a stored value."""
+    cdef int n_categories = data.n_categories[node.feature]
+    cdef uint64_t zero_side = not has_bit(bits, 0) if n_categories else 0 > node.threshold
+    cdef uint64_t stored, every, right
+    cdef Reader reader = start_reading(data, node.feature)
+    cdef int64_t entries[LOOKED_UP]
+    cdef Py_ssize_t size, i
+    while count:
+        size = min(count, <Py_ssize_t>LOOKED_UP)
+        stored, every = find_stored(&reader, rows, members, size, entries), ~0ULL >> 64 - size
+        right = every & ~stored & 0 - zero_side
+        if stored != every:
+            side_of(0, node, bits, n_categories, neighbours)
+        while stored:
+            i, stored = lowest_bit(stored), stored & (stored - 1)
+            right |= <uint64_t>side_of(
+                stored_value(data, entries[i]), node, bits, n_categories, neighbours
+            ) << i
+        for i in range((size + 7) // 8):
+            patterns[i] = <uint8_t>(right >> 8 * i)
+        members, count, patterns = members + size, count - size, patterns + size // 8
 
 
 cdef Py_ssize_t find_sides(
@@ -201,7 +198,7 @@ cdef Py_ssize_t find_sides(
     cdef Limits limits
     neighbours[0] = neighbours[1] = NAN
     if data.indptr != NULL:
-        read_sparse(data, node, bits, members, count, patterns, neighbours)
+        read_sparse(data, rows, node, bits, members, count, patterns, neighbours)
     elif data.n_categories[node.feature]:
         look_up_categories(data, node, bits, members, count, patterns)
     else:

@@ -130,13 +130,9 @@ cdef inline double stored_value(const Data *data, int64_t entry) noexcept nogil:
     return read_cell(data.cells + entry * data.row_stride, data.is_double)
 
 
-cdef inline double sparse_value(
-    const Data *data, int feature, Py_ssize_t row, int64_t *cursor
-) noexcept nogil:
-    """Search on from `cursor`, which suits rows that come in the matrix's order."""
-    cdef int64_t low = cursor[0], end = data.indptr[feature + 1], high, middle, step = 1
-    cdef int32_t wanted = data.source[row]
-    high = low
+cdef inline int64_t seek(const Data *data, int64_t low, int64_t end, int32_t wanted) noexcept nogil:
+    """The first of these entries whose row is the wanted one or later. Near ones are found soon."""
+    cdef int64_t high = low, middle, step = 1
     while high < end and data.indices[high] < wanted:
         low = high + 1
         high += step
@@ -148,8 +144,14 @@ cdef inline double sparse_value(
             low = middle + 1
         else:
             high = middle
-    cursor[0] = low
-    return stored_value(data, low) if low < end and data.indices[low] == wanted else 0.0
+    return low
+
+
+cdef inline double sparse_value(const Data *data, int feature, Py_ssize_t row) noexcept nogil:
+    cdef int32_t wanted = data.source[row]
+    cdef int64_t end = data.indptr[feature + 1]
+    cdef int64_t entry = seek(data, data.indptr[feature], end, wanted)
+    return stored_value(data, entry) if entry < end and data.indices[entry] == wanted else 0.0
 
 
 cdef inline const uint8_t *codes_of(const Data *data, int feature) noexcept nogil:
