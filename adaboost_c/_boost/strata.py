@@ -26,12 +26,17 @@ def pick(part: Part, strata: list[Any], sizes: Any, wanted: Any, seed: int) -> N
     for rows, start, size, count in zip(strata, starts, sizes.sum(axis=0), wanted, strict=True):
         start, size, count = int(start), int(size), int(count)
         offset, key = int(random.integers(max(size, 1))), int(random.integers(2**62))
+        if count == size:
+            picked.append(rows)
+            continue
         for low in range(start - start % DRAWS_A_SEED, start + len(rows), DRAWS_A_SEED):
             high = min(size, low + DRAWS_A_SEED)
             due = (high * count + offset) // size - (low * count + offset) // size
             drawn = np.random.default_rng([key, low]).choice(high - low, due, False, shuffle=False)
             ranks = drawn + (low - start)
-            picked.append(rows[ranks[(ranks >= 0) & (ranks < len(rows))]])
+            if len(rows) < size:
+                ranks = ranks[(ranks >= 0) & (ranks < len(rows))]
+            picked.append(rows.take(ranks))
     return np.concatenate(picked)
 
 

@@ -44,10 +44,12 @@ class Grower:
         for _ in range(max_leaves - 1):
             if depth < self.max_depth:
                 search(first, last, depth + 1 < self.max_depth, depth < self.flat_depth, seed)
-                for index, node in enumerate(self.rows.table.nodes[first:last], first):
-                    if node["feature"] >= 0:
+                nodes = self.rows.table.nodes
+                features, gains = nodes["feature"], nodes["gain"]
+                for index in range(first, last):
+                    if features.item(index) >= 0:
                         # Single precision, so that rounding can't order equal gains.
-                        heapq.heappush(waiting, (-float(np.float32(node["gain"])), index, depth))
+                        heapq.heappush(waiting, (-float(np.float32(gains[index])), index, depth))
             if not waiting:
                 break
             _, index, depth = heapq.heappop(waiting)

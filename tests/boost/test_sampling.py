@@ -54,8 +54,10 @@ def test_balanced_takes_equally_many_of_each_class(backend):
     assert len(set(rows)) == len(rows)
 
 
-def test_trimming_keeps_the_heaviest_rows(backend):
-    weights = np.random.default_rng(0).exponential(size=1000)
+@pytest.mark.parametrize("spread", [0.01, 1, 10])
+def test_trimming_keeps_the_heaviest_rows(backend, spread):
+    """Weights that differ in their exponents, and only in their fifth digits."""
+    weights = np.exp(spread * np.random.default_rng(0).permutation(1000) / 1000)
     heaviest = np.argsort(-weights)
     count = np.searchsorted(weights[heaviest].cumsum(), 0.8 * weights.sum()) + 1
     assert spy_on(weights, weight_trim=0.8)[0].tolist() == sorted(heaviest[:count])
