@@ -53,12 +53,12 @@ class RunningMedian:
         self.low, self.high = Heaps(n_rows, capacity // 2), Heaps(n_rows, capacity // 2)
         self.low_weight, self.weight = np.zeros(n_rows), 0.0
 
-    def add(self, votes: NDArray[np.float64], weight: float) -> NDArray[np.float64]:
+    def add(self, values: NDArray[np.float64], weight: float) -> NDArray[np.float64]:
         """Take one more tree's vote for each row, and return the medians."""
         low, high, held = self.low, self.high, self.low_weight
-        is_low = (low.sizes == 0) | (votes < low.votes[0].real)
-        low.push(np.flatnonzero(is_low), votes[is_low] + 1j * weight)
-        high.push(np.flatnonzero(~is_low), 1j * weight - votes[~is_low])
+        is_low = (low.sizes == 0) | (values < low.votes[0].real)
+        low.push(np.flatnonzero(is_low), values[is_low] + 1j * weight)
+        high.push(np.flatnonzero(~is_low), 1j * weight - values[~is_low])
         held += weight * is_low
         self.weight += weight
         while len(rows := np.flatnonzero((2 * held < self.weight) & (high.sizes > 0))):
