@@ -5,7 +5,7 @@ Ordered by one output's mean, the best set is a prefix if there is one output (B
 """
 
 from libc.stdint cimport int64_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from .contest cimport (
     MISSING_RIGHT,
@@ -23,6 +23,9 @@ from .sorting cimport Entry, sort_entries
 from .state cimport ERROR, SQUARES, append, reserve
 
 from ..buffers import CATEGORY_ORDERS, SHARE_STEPS
+
+cdef enum:
+    FEW = 20  # categories, which are as soon sorted whole
 
 cdef double share_steps = SHARE_STEPS
 cdef int category_orders = CATEGORY_ORDERS
@@ -94,6 +97,22 @@ cdef void key_by_mean(
         order[i].key, order[i].row = share_key(mean), present[i]
 
 
+cdef void sort_shares(Entry *order, Py_ssize_t count, Entry *spare) noexcept nogil:
+    """In a deep node most categories are pure, and need only go to one end or the other."""
+    cdef uint64_t none = share_key(0), whole = share_key(1)
+    cdef Entry *mixed = spare + count
+    cdef Entry entry, following = order[0]
+    cdef Py_ssize_t n_none = 0, n_whole = 0, i
+    for i in range(count):  # a turn early, as in accumulate.pyx
+        entry, following = following, order[i + 1]
+        order[n_none] = spare[n_whole] = mixed[i - n_none - n_whole] = entry
+        n_none += entry.key == none
+        n_whole += entry.key == whole
+    sort_entries(mixed, count - n_none - n_whole)
+    memcpy(order + n_none, mixed, (count - n_none - n_whole) * sizeof(Entry))
+    memcpy(order + count - n_whole, spare, n_whole * sizeof(Entry))
+
+
 cdef inline void lay_planes(
     Sweep *s, Planes cells, const Entry *order, int plane, int n_planes
 ) noexcept nogil:
@@ -161,7 +180,7 @@ cdef int search_categories(Worker *w, const Target *t, int feature, Planes cells
     cdef int n_outputs = t.n_channels // planes_an_output(t), turn
     cdef double *weights = <double *>reserve(&w.categories, (n_codes + 1) * sizeof(double))
     cdef uint32_t *present = <uint32_t *>reserve(&w.run, n_codes * sizeof(uint32_t))
-    cdef Entry *outputs = <Entry *>reserve(&w.entries, 2 * (n_outputs + n_codes) * sizeof(Entry))
+    cdef Entry *outputs = <Entry *>reserve(&w.entries, (2 * n_outputs + 4 * n_codes) * sizeof(Entry))
     cdef Entry *order = outputs + 2 * n_outputs
     cdef Py_ssize_t count = list_present(t, cells, n_codes, weights, present)
     cdef double best
@@ -177,7 +196,10 @@ cdef int search_categories(Worker *w, const Target *t, int feature, Planes cells
     lay_out(&s, &w.fine, t, count + 1, 1)
     for turn in range(min(n_outputs, category_orders)):
         key_by_mean(t, cells, outputs[turn].row, weights, present, count, order)
-        sort_entries(order, count)
+        if t.criterion == SQUARES or count <= FEW:
+            sort_entries(order, count)
+        else:
+            sort_shares(order, count, order + count)
         lay_prefixes(&s, cells, order)
         score(w, &s, False)
         if not s.gain_reaches:
