@@ -65,15 +65,13 @@ class Team:
             lambda rows: task(*[array[rows] for array in arrays], *others), len(arrays[0]), step
         )
 
-    def crew(self, kind: Callable[[int], Any]) -> Any:
+    def crew(self, kind: Callable[..., Any]) -> Any:
         """The compiled training kernels' ``Crew``. Its threads stay in it, so they are its own."""
         if self.size == 1:
             return kind(1)
         if self._crew is None:
-            self._crew, pool = kind(self.size), self._new_pool()
+            self._crew = kind(self.size, self._new_pool().submit)
             self._endings.callback(self._crew.dismiss)
-            for part in range(1, self.size):
-                pool.submit(self._crew.serve, part)
         return self._crew
 
     def __enter__(self) -> Self:

@@ -70,7 +70,7 @@ def as_words(nodes: NDArray[Any]) -> NDArray[np.int64]:
 class Runner(Protocol):
     """Lends threads to a ``Crew``, which only the compiled kernels have."""
 
-    def crew(self, kind: Callable[[int], Any]) -> Any: ...
+    def crew(self, kind: Callable[..., Any]) -> Any: ...
 
 
 class NodeTable:

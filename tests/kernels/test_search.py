@@ -315,6 +315,17 @@ def test_threads_change_no_bit_of_a_sparse_regressor(compiled):
     np.testing.assert_array_equal(one.history_["train_loss"], other.history_["train_loss"])
 
 
+def test_a_thread_starts_only_when_there_is_work_for_it(compiled):
+    def count_threads(n_rows):
+        counts = []
+        model = AdaBoostClassifier(n_estimators=2, n_jobs=8)
+        model.fit(*blobs(n_rows, 4), callback=lambda _: counts.append(threading.active_count()))
+        return max(counts) - threading.active_count()
+
+    assert count_threads(100) == 0
+    assert count_threads(100_000) >= 7
+
+
 def test_no_thread_outlives_a_fit_that_fails(backend):
     def fail(step):
         raise KeyboardInterrupt

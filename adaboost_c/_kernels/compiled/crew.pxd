@@ -10,7 +10,8 @@ cdef struct Post:
 
 @cython.final
 cdef class Crew:
-    cdef int size, parts
+    cdef object submit
+    cdef int size, parts, n_served
     cdef Post *posts
     cdef Task task
     cdef void *job

@@ -49,9 +49,13 @@ cdef void free_lock(void *lock) noexcept:
 
 @cython.final
 cdef class Crew:
-    """Part 0 is the caller's. A thread may ``serve`` each other part, until ``dismiss``."""
+    """Part 0 is the caller's. A thread serves each other part from its first work to ``dismiss``.
 
-    def __cinit__(self, int size):
+    ``submit(function, part)`` starts that thread.
+    """
+
+    def __cinit__(self, int size, submit=None):
+        self.submit, self.n_served = submit, 1
         self.posts = <Post *>calloc(max(size, 1), sizeof(Post))
         if self.posts == NULL:
             raise MemoryError()
@@ -88,6 +92,9 @@ cdef class Crew:
         self.task, self.job, self.parts = task, job, self.parts_for(nanoseconds)
         if self.parts == 1 and nanoseconds < WORTH_THE_GIL:
             return task(self.job, 0)
+        while self.n_served < self.parts:
+            self.submit(self.serve, self.n_served)
+            self.n_served += 1
         with nogil:
             self.share_out()
         if self.has_failed:
