@@ -46,12 +46,22 @@ def read_categorical(array: Any) -> Coded:
 
 
 def read_numbers(frame: Any, positions: Sequence[int] | None) -> NDArray[Any] | None:
-    """Some columns (None: all) as a matrix, if all have one of NumPy's real dtypes."""
+    """Some columns (None: all) as a matrix, if all are integers, floats or booleans."""
     chosen = _select(frame, positions)
     dtypes = set(chosen.dtypes.tolist())
-    if not all(isinstance(dtype, np.dtype) and dtype.kind in REAL_KINDS for dtype in dtypes):
+    plain = set(map(_real_dtype, dtypes))
+    if None in plain:
         return None
-    return as_floats(chosen.to_numpy(np.result_type(FLOAT32, *dtypes)))
+    gaps = {} if all(isinstance(dtype, np.dtype) for dtype in dtypes) else {"na_value": np.nan}
+    return as_floats(chosen.to_numpy(np.result_type(FLOAT32, *plain), **gaps))
+
+
+def _real_dtype(dtype: Any) -> Any:
+    """The NumPy dtype of a plain, nullable or sparse column of real numbers; else None."""
+    if hasattr(dtype, "pyarrow_dtype"):  # whose casts refuse what would lose digits
+        return None
+    plain = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
+    return plain if isinstance(plain, np.dtype) and dtype.kind in tuple(REAL_KINDS) else None
 
 
 def read_rows(frame: Any, positions: Sequence[int] | None) -> Sequence[Any]:

@@ -111,10 +111,11 @@ class Schema:
     def encode(self, X: Any, owner: str = "Model") -> Matrix:
         """Read X as trees see it. Frames are matched by name, anything else by position."""
         if is_ready(X) and X.ndim == 2 and not self.special:
-            rows, features = X.shape
-            if features == self.n_features and rows <= MAX_ROWS:
+            n_rows, n_features = X.shape
+            if n_features == self.n_features and n_rows <= MAX_ROWS:
                 return X
-        if type(X) is list and (matrix := self._encode_plain(X)) is not None:
+        is_objects = type(X) is np.ndarray and X.dtype == object and X.ndim == 2
+        if (is_objects or type(X) is list) and (matrix := self._encode_plain(X)) is not None:
             return matrix
         if is_sparse(X):
             check_shape(X.shape, min_rows=0)
@@ -144,11 +145,13 @@ class Schema:
             ]
         )
 
-    def _encode_plain(self, rows: Sequence[Any]) -> NDArray[Any] | None:
-        """Lists, tuples or dicts that hold only numbers, text and None, where these belong."""
+    def _encode_plain(self, rows: Any) -> NDArray[Any] | None:
+        """Lists, tuples, dicts or an array of only numbers, text and None, where these belong."""
         if _kernels.backend != "compiled":  # in Python, going by column is the quicker way
             return None
-        if not rows or type(rows[0]) not in (list, tuple, dict) or len(rows[0]) < self.n_features:
+        if not len(rows) or not (type(rows) is np.ndarray or type(rows[0]) in (list, tuple, dict)):
+            return None
+        if len(rows[0]) < self.n_features:
             return None
         matrix = np.empty((len(rows), self.n_features))
         return matrix if _kernels.items.read_rows(rows, self, matrix) else None

@@ -118,6 +118,28 @@ def test_numbers(build, copies):
         Schema(1, ("x",), {0: ("3", "7")}).encode(frame)
 
 
+def test_nullable_and_sparse_columns_side_by_side():
+    columns = [
+        ("Int8", [1, None, -3]),
+        ("Int64", [2**60 + 1, 2**24 + 1, None]),
+        ("boolean", [None, True, False]),
+        ("Float32", [0.5, None, np.inf]),
+        ("Float64", [0.1, 0.2, None]),
+        (pd.SparseDtype(float), [None, 0.1, None]),
+        (pd.SparseDtype(bool, False), [True, False, False]),
+        (pd.SparseDtype(np.int16, 7), [7, 0, 7]),
+        (pd.ArrowDtype(pa.int64()), [2**60 + 1, None, 0]),
+        (np.float32, [1, None, 3]),
+        (bool, [True, True, False]),
+    ]
+    for pair in combinations_with_replacement(columns, 2):
+        frame = pd.concat([pd.Series(values, dtype=dtype) for dtype, values in pair], axis=1)
+        before = frame.copy()
+        expected = np.array([values for _, values in pair], float).T
+        assert_array_equal(read_features(frame)[0], expected, err_msg=str(pair))
+        pd.testing.assert_frame_equal(frame, before)
+
+
 @either_length
 @pytest.mark.parametrize("build", INTEGERS)
 def test_large_identifiers_with_gaps_stay_apart(build, copies):

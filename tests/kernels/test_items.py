@@ -35,10 +35,11 @@ def test_a_cell_is_read_as_the_schema_reads_it_or_left_to_it(compiled, special):
         min_size=1,
     )
 )
-def test_lists_tuples_and_dicts_equal_columns(backend, rows):
+def test_lists_tuples_dicts_and_objects_equal_columns(backend, rows):
     schema = Schema(2, ("x", "t"), {1: ("a", "b")})
     expected = schema.encode(dict(zip(schema.names, zip(*rows, strict=True), strict=True)))
-    for form in (rows, list(map(list, rows)), [{"t": t, "extra": [], "x": x} for x, t in rows]):
+    records = [{"t": t, "extra": [], "x": x} for x, t in rows]
+    for form in (rows, list(map(list, rows)), records, np.array(rows, object)):
         assert_array_equal(schema.encode(form), expected)
 
 

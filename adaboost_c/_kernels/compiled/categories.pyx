@@ -180,7 +180,7 @@ cdef int search_categories(Worker *w, const Target *t, int feature, Planes cells
     cdef int n_outputs = t.n_channels // planes_an_output(t), turn
     cdef double *weights = <double *>reserve(&w.categories, (n_codes + 1) * sizeof(double))
     cdef uint32_t *present = <uint32_t *>reserve(&w.run, n_codes * sizeof(uint32_t))
-    cdef Entry *outputs = <Entry *>reserve(&w.entries, (2 * n_outputs + 4 * n_codes) * sizeof(Entry))
+    cdef Entry *outputs = <Entry *>reserve(&w.entries, (n_outputs + n_codes) * 4 * sizeof(Entry))
     cdef Entry *order = outputs + 2 * n_outputs
     cdef Py_ssize_t count = list_present(t, cells, n_codes, weights, present)
     cdef double best

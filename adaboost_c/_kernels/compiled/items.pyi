@@ -1,7 +1,6 @@
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-def read_rows(rows: Sequence[Any], schema: Any, out: NDArray[np.float64]) -> bool: ...
+def read_rows(rows: Any, schema: Any, out: NDArray[np.float64]) -> bool: ...

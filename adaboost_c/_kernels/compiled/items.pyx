@@ -79,9 +79,10 @@ def read_rows(rows, schema, out):
     cdef Py_ssize_t i, n_rows = len(rows), n = schema.n_features
     cdef double *values = <double *> bytes_of(out, 8 * n_rows * n, True)
     cdef tuple names = schema.names, codes = schema.plain_codes
+    cdef bint is_array = type(rows) is np.ndarray
     for i in range(n_rows):
-        row = rows[i]
-        if type(row) is not type(rows[0]):
+        row = rows[i].tolist() if is_array else rows[i]
+        if not is_array and type(row) is not type(rows[0]):
             return False
         if not read_row(row, names, codes, None, n, values + i * n):
             return False
