@@ -1,12 +1,15 @@
 """A fitted ensemble of foreign learners. It answers the estimators as a ``Model`` does."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._data.coded import code_array
 from .._data.limits import check_limit
 from .._data.matrix import Matrix
 from .._data.schema import Schema
@@ -43,17 +46,17 @@ def present_features(matrix: Matrix, schema: Schema) -> Any:
 
 
 def _positions(member: Any, found: Any, labels: NDArray[Any]) -> NDArray[np.int32]:
-    found = np.ravel(found)
+    codes, levels, _ = code_array(np.ravel(found), f"The answer of {type(member).__name__}")
     try:
-        positions = np.searchsorted(labels, found).clip(max=len(labels) - 1)
+        positions = np.minimum(labels.searchsorted(levels), len(labels) - 1)
     except TypeError:
-        positions = np.zeros(len(found), np.intp)
-    if (strange := labels[positions] != found).any():
+        positions = np.zeros(len(levels), np.intp)
+    if np.count_nonzero(strange := labels.take(positions) != levels):
         raise ValueError(
-            f"{type(member).__name__} answered {found[strange].tolist()[0]!r}, which is not one of "
-            "the classes. The estimator must be a classifier."
+            f"{type(member).__name__} answered {levels[strange].tolist()[0]!r}, which is not one "
+            "of the classes. The estimator must be a classifier."
         )
-    return positions.astype(np.int32)
+    return positions.astype(np.int32).take(codes)
 
 
 def read_answers(member: Any, rule: Rule, features: Any, labels: Any) -> NDArray[Any]:
@@ -68,7 +71,7 @@ def read_answers(member: Any, rule: Rule, features: Any, labels: Any) -> NDArray
         answers = np.asarray(member.predict(features), np.float64).ravel()
     else:
         answers = _positions(member, member.predict(features), labels)
-    if len(answers) != n_rows or not np.isfinite(answers).all():
+    if len(answers) != n_rows or (answers.dtype.kind == "f" and not np.isfinite(answers).all()):
         raise ValueError(f"{type(member).__name__} must give one finite answer for each row.")
     return rule.from_foreign(answers)
 
@@ -96,7 +99,7 @@ class Committee:
 
     def totals(self, matrix: Matrix, n_jobs: int | None = None) -> NDArray[np.float64]:
         if self.link.kind != "median":
-            return sum(self.contributions(matrix), np.zeros(1))
+            return reduce(operator.iadd, self.contributions(matrix))
         alphas = np.array([step.alpha for step in self.rounds])
         votes = np.hstack(list(self.contributions(matrix)))
         return medians(votes, round_for_sums(alphas, float(alphas.sum())))[:, None]

@@ -1,7 +1,11 @@
-"""Boosting any object with ``fit`` and ``predict``. Each row counts as a leaf of its own."""
+"""Boosting any object with ``fit`` and ``predict``.
+
+The rows that vote for one class count as a leaf. For other answers, each row is a leaf of its own.
+"""
 
 import copy
 import inspect
+import math
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -23,16 +27,18 @@ def takes_weights(estimator: Any) -> bool:
     return "sample_weight" in inspect.signature(estimator.fit).parameters
 
 
-def _fresh_copy(estimator: Any, seed: int) -> Any:
-    """An unfitted copy, with every ``random_state`` in it set from the round's seed."""
-    sklearn = sys.modules.get("sklearn.base")
-    if not hasattr(estimator, "get_params"):
-        return copy.deepcopy(estimator)
+def _seeded_parameters(estimator: Any) -> list[str]:
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else ()
+    return sorted(key for key in parameters if key.rpartition("__")[2] == "random_state")
+
+
+def _fresh_copy(estimator: Any, seeded: list[str], seed: int) -> Any:
+    """An unfitted copy, with these parameters set from the round's seed."""
+    sklearn = hasattr(estimator, "get_params") and sys.modules.get("sklearn.base")
     member = sklearn.clone(estimator) if sklearn else copy.deepcopy(estimator)
-    keys = sorted(key for key in member.get_params() if key.rpartition("__")[2] == "random_state")
-    if keys:
-        seeds = np.random.default_rng(seed).integers(2**31 - 1, size=len(keys)).tolist()
-        member.set_params(**dict(zip(keys, seeds, strict=True)))
+    if seeded:
+        seeds = np.random.default_rng(seed).integers(2**31 - 1, size=len(seeded)).tolist()
+        member.set_params(**dict(zip(seeded, seeds, strict=True)))
     return member
 
 
@@ -43,21 +49,26 @@ class ForeignRows(LocalRows):
         super().__init__(rows.part, rows.part.team)
         self.part.partition = self  # type: ignore[assignment]
         self.features = present_features(self.part.matrix, schema)
+        self._channels = self.part.layout.channel_of[self.part.layout.group]
+
+    def enter(self, leaves: NDArray[np.int32], n_leaves: int) -> None:
+        """Put each row in its leaf of a member."""
+        self._leaves, self._shape = leaves, (n_leaves, self.part.layout.n_channels)
+        self._cells = leaves[:, None] * np.intp(self._shape[1]) + self._channels
+        self._leaf_stats = None
 
     def find_leaves(self, leaves: NDArray[np.int32]) -> None:
-        leaves[:] = np.arange(len(leaves))
+        leaves[:] = self._leaves
 
     def leaf_stats(self) -> NDArray[np.float64]:
-        stats = np.zeros((len(self.part.source), self.part.layout.n_channels))
-        np.put_along_axis(stats, self._channels(), self.part.values, axis=1)
-        return stats
+        if self._leaf_stats is None:
+            cells, values = self._cells.ravel(), self.part.values.ravel()
+            sums: Any = np.bincount(cells, values, math.prod(self._shape))
+            self._leaf_stats = sums.reshape(self._shape)
+        return self._leaf_stats
 
     def reweight(self, factors: NDArray[np.float64], floor: float) -> None:
-        scaled = self.part.values * np.take_along_axis(factors, self._channels(), axis=1)
-        self.part.set_values(np.maximum(scaled, floor))
-
-    def _channels(self) -> NDArray[np.int32]:
-        return self.part.layout.channel_of[self.part.layout.group]
+        self.part.set_values(np.maximum(self.part.values * factors.take(self._cells), floor))
 
 
 class ForeignLearner(Learner):
@@ -68,26 +79,29 @@ class ForeignLearner(Learner):
     ) -> None:
         super().__init__(ForeignRows(rows, schema), rule, schema)
         self.estimator, self.labels = estimator, labels
+        self._takes_weights, self._seeded = takes_weights(estimator), _seeded_parameters(estimator)
+        self._in_given_order = self.rows.part.source.argsort(kind="stable")
 
     def fit(self, seed: int, sampled: bool) -> tuple[Any, NDArray[Any]]:
-        part, features = self.rows.part, self.rows.features
-        order = part.source.argsort()
+        part, features, order = self.rows.part, self.rows.features, self._in_given_order
         weights = self.rule.row_weights(part)
-        if sampled:
-            weights = weights * part.notes["sample"]
         is_drawn = sampled and "draws" in part.notes
-        order = order.repeat(
-            part.notes["draws"][order].astype(int) if is_drawn else weights[order] > 0
-        )
-        rows = part.source[order]
+        if is_drawn:
+            order = order.repeat(part.notes["draws"].take(order).astype(int))
+        elif sampled:
+            weights = weights * part.notes["sample"]
+            order = order.compress(weights.take(order) > 0)
+        rows = part.source.take(order)
         X = features if not is_drawn and len(rows) == features.shape[0] else features[rows]
-        y = part.target[rows] if self.labels is None else self.labels[part.target[rows]]
-        member = _fresh_copy(self.estimator, seed)
-        if is_drawn or not takes_weights(member):
+        y = part.target.take(rows)
+        y = y if self.labels is None else self.labels.take(y)
+        member = _fresh_copy(self.estimator, self._seeded, seed)
+        if is_drawn or not self._takes_weights:
             member.fit(X, y)
         else:
             # Weights that sum to 1 would leave a penalised learner with little but its penalty.
-            member.fit(X, y, sample_weight=weights[order] / weights[order].mean())
+            weights = weights.take(order)
+            member.fit(X, y, sample_weight=weights / weights.mean())
         return member, self.visit(self.rows, Round(member, None, 0, 0))
 
     def admit(self, rows: Rows) -> Rows:
@@ -96,7 +110,12 @@ class ForeignLearner(Learner):
 
     def visit(self, rows: Any, step: Round) -> NDArray[Any]:
         answers = read_answers(step.member, self.rule, rows.features, self.labels)
-        return answers[rows.part.source]
+        answers = answers.take(rows.part.source, axis=0)
+        if answers.ndim == 1:
+            rows.enter(answers, self.rule.n_classes)
+            return np.arange(self.rule.n_classes, dtype=np.int32)
+        rows.enter(np.arange(len(answers), dtype=np.int32), len(answers))
+        return answers
 
     def record(self, member: Any, outputs: NDArray[Any], alpha: float, error: float) -> Round:
         return Round(member, None, alpha, error)

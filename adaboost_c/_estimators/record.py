@@ -1,7 +1,6 @@
 """A fit as it is pickled: the model file's container, with no private name in it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -37,7 +36,7 @@ def write_fit(fit: Fit) -> dict[str, Any]:
         arrays |= _tree_arrays(fit.rounds, fit.n_kept)
         beside: dict[str, Any] = {"model": ensemble}
     else:
-        header |= {"link": asdict(ensemble.link), "schema": ensemble.schema.to_json()}
+        header |= {"link": vars(ensemble.link), "schema": ensemble.schema.to_json()}
         header["problem"] = ensemble.rule.problem._asdict()
         members = [step.member for step in fit.rounds]
         beside = {"members": members, "classes": ensemble.classes_, "labels": ensemble.labels}

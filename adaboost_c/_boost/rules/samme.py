@@ -63,5 +63,7 @@ class Samme(ExponentialRule):
     def scores(self, outputs: NDArray[Any], alpha: Any) -> Floats:
         if self.is_binary:
             return (4.0 * outputs[:, None] - 2) * alpha
-        is_vote = outputs[:, None] == np.arange(self.n_classes)
-        return np.where(is_vote, 1, -1 / (self.n_classes - 1)) * alpha
+        scores = np.empty((len(outputs), self.n_classes))
+        self._spread(outputs.astype(np.int32, copy=False), 1, -1 / (self.n_classes - 1), scores)
+        scores *= alpha
+        return scores
