@@ -92,9 +92,11 @@ def interfaces():
     task = made(2_000, 20, 3)
     for rows in (1, 5_000):
         X = task.X_test[:rows]
-        for form, data in {"list": X.tolist(), "sparse": sparse.csr_matrix(X)}.items():
+        forms = {"list": X.tolist(), "objects": X.astype(object), "sparse": sparse.csr_matrix(X)}
+        for form, data in forms.items():
             yield race(f"{form}, {count(rows)}", predictions(fitted(task), data))
-        for form, data in as_frames(pd.DataFrame(X).add_prefix("x")).items():
+        frame = pd.DataFrame(X).add_prefix("x")
+        for form, data in (as_frames(frame) | {"nullable pandas": frame.astype("Float64")}).items():
             yield race(f"{form}, {count(rows)}", predictions(fitted(task, True, GBMS), data))
 
 
