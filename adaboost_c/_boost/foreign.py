@@ -48,7 +48,12 @@ class ForeignRows(LocalRows):
     def __init__(self, rows: Any, schema: Schema) -> None:
         super().__init__(rows.part, rows.part.team)
         self.part.partition = self  # type: ignore[assignment]
+        #: Learners see the present rows in the user's order. These go from that order and back.
+        self.as_given = self.part.source.argsort(kind="stable")
+        self.as_trained = self.as_given.argsort(kind="stable")
         self.features = present_features(self.part.matrix, schema)
+        if len(self.as_given) < self.features.shape[0]:
+            self.features = self.features[self.part.source[self.as_given]]
         self._channels = self.part.layout.channel_of[self.part.layout.group]
 
     def enter(self, leaves: NDArray[np.int32], n_leaves: int) -> None:
@@ -80,20 +85,17 @@ class ForeignLearner(Learner):
         super().__init__(ForeignRows(rows, schema), rule, schema)
         self.estimator, self.labels = estimator, labels
         self._takes_weights, self._seeded = takes_weights(estimator), _seeded_parameters(estimator)
-        self._in_given_order = self.rows.part.source.argsort(kind="stable")
 
     def fit(self, seed: int, sampled: bool) -> tuple[Any, NDArray[Any]]:
-        part, features, order = self.rows.part, self.rows.features, self._in_given_order
+        part, X, order = self.rows.part, self.rows.features, self.rows.as_given
         weights = self.rule.row_weights(part)
         is_drawn = sampled and "draws" in part.notes
-        if is_drawn:
-            order = order.repeat(part.notes["draws"].take(order).astype(int))
-        elif sampled:
+        if sampled:
             weights = weights * part.notes["sample"]
-            order = order.compress(weights.take(order) > 0)
-        rows = part.source.take(order)
-        X = features if not is_drawn and len(rows) == features.shape[0] else features[rows]
-        y = part.target.take(rows)
+            times = part.notes["draws"].astype(int) if is_drawn else weights > 0
+            picks = np.arange(len(order)).repeat(times.take(order))
+            X, order = X[picks], order.take(picks)
+        y = part.target.take(part.source.take(order))
         y = y if self.labels is None else self.labels.take(y)
         member = _fresh_copy(self.estimator, self._seeded, seed)
         if is_drawn or not self._takes_weights:
@@ -110,7 +112,7 @@ class ForeignLearner(Learner):
 
     def visit(self, rows: Any, step: Round) -> NDArray[Any]:
         answers = read_answers(step.member, self.rule, rows.features, self.labels)
-        answers = answers.take(rows.part.source, axis=0)
+        answers = answers.take(rows.as_trained, axis=0)
         if answers.ndim == 1:
             rows.enter(answers, self.rule.n_classes)
             return np.arange(self.rule.n_classes, dtype=np.int32)

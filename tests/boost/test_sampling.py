@@ -37,6 +37,21 @@ def test_weights_have_mean_one(backend):
     np.testing.assert_allclose(weights, rows / 500)
 
 
+def test_a_learner_is_asked_about_each_row_once_a_round(backend):
+    asked = []
+
+    class Asked(Spy):
+        def predict(self, X):
+            asked.extend(X[:, 0])
+            return super().predict(X)
+
+    y = np.arange(100) % 2
+    X = np.c_[np.arange(100), np.where(np.arange(100) % 9, y, 1 - y)]
+    model = AdaBoostClassifier(Asked(), n_estimators=1, n_iter_no_change=1, calibration="none")
+    model.fit(X, y, np.arange(100) >= 10)
+    assert sorted(asked) == list(range(10, 100))
+
+
 def test_rows_are_drawn_in_proportion_to_weight(backend):
     n_rows = 200_000
     rows, weights, _ = spy_on(np.arange(n_rows) % 4 + 0.5, n_rows, resample=True)
