@@ -7,7 +7,7 @@ from libc.stdlib cimport free
 from libc.string cimport memcpy, memmove, memset
 
 from .arrays cimport address_of
-from .contest cimport MOST_TARGETS, NONE_MISSING, Worker, floor_of
+from .contest cimport MOST_TARGETS, NONE_MISSING, Worker
 from .crew cimport Task
 from .gain cimport Target
 from .order cimport ROUGH, Order, order_by_bin, rows_in, sort_bin
@@ -16,7 +16,15 @@ from .runs cimport sift
 from .scan cimport SHORT, Run, Stray, may_reach, scan_run, sort_rows, sum_rows
 from .sorting cimport Entry, sort_entries
 from .state cimport BYTE_CODES, LANES, ROW, Buffer, Marks, append, codes_of, members_of, reserve
-from .sweep cimport OpenBin, is_still_open, lower_edge, next_bin, open_bin_size, upper_edge
+from .sweep cimport (
+    OpenBin,
+    bound_reaches,
+    is_still_open,
+    lower_edge,
+    next_bin,
+    open_bin_size,
+    upper_edge,
+)
 from .targets cimport Targets
 
 import numpy as np
@@ -72,7 +80,7 @@ cdef int refine_bins(
         sort_rows(w, feature, chosen, n_chosen)
     for b in range(n_bins):
         found = bins[b]
-        if found.bound < floor_of(w, t) - t.tolerance:
+        if not bound_reaches(w, found):
             continue
         if ordered:
             if (feature + found.code) % parts != part:
@@ -136,7 +144,7 @@ cdef int refine_rounded(Worker *w, OpenBin **bins, Py_ssize_t n_bins, Order orde
     for found in bins[:n_bins]:
         run.rows = order.rows + order.start[found.code]
         run.count = rows_in(order, found.code, found.code + 1)
-        if run.count == 0 or found.bound < floor_of(w, t) - t.tolerance:
+        if run.count == 0 or not bound_reaches(w, found):
             continue
         sort_bin(w, feature, order, found.code)
         run.is_rough = order.sorting[found.code] >= ROUGH

@@ -66,22 +66,23 @@ cdef inline const OpenBin *next_bin(const Worker *w, const OpenBin *found) noexc
     return <const OpenBin *>place if w.bins.size and place < w.bins.data + w.bins.size else NULL
 
 
+cdef inline bint bound_reaches(const Worker *w, const OpenBin *found) noexcept nogil:
+    cdef const Target *t = w.targets + found.target
+    return found.bound >= floor_of(w, t) - t.tolerance
+
+
 cdef inline bint reaches_floor(const Worker *w, const OpenBin *found) noexcept nogil:
     """The dearer test, which waits until every edge has raised the floor."""
     cdef const Target *t = w.targets + found.target
-    cdef double floor = floor_of(w, t) - t.tolerance
-    return found.bound >= floor and (
+    return bound_reaches(w, found) and (
         not has_two_classes(t)
-        or box_reaches(t, lower_edge(found), upper_edge(found, t), 1, floor)
+        or box_reaches(t, lower_edge(found), upper_edge(found, t), 1, floor_of(w, t) - t.tolerance)
     )
 
 
 cdef inline bint is_still_open(const Worker *w, const OpenBin *found) noexcept nogil:
     cdef const double *extent = extent_of(w.data, found.feature, found.code)
-    cdef const Target *t = w.targets + found.target
-    return found.bound >= floor_of(w, t) - t.tolerance and (
-        found.is_rounded or extent[0] < extent[1]
-    )
+    return bound_reaches(w, found) and (found.is_rounded or extent[0] < extent[1])
 
 
 cdef int sweep_block(
