@@ -14,7 +14,7 @@ from .._model.exact import round_for_sums
 from .._model.model import Model
 from .._tree.part import Part
 
-#: Rows times rounds whose votes are held at once.
+#: Rows times rounds whose votes are held at once, at the least.
 CELLS = 2**17
 
 
@@ -51,4 +51,6 @@ def staged_squared_errors(part: Part, ensemble: Any, alphas: list[float], unit: 
         _kernels.stages.add_squared_errors(ranks, *votes, targets[rows], weights[rows], sums)
         return sums
 
-    return sum(part.team.map_rows(sum_run, len(targets), max(256, CELLS // len(alphas))))
+    # Each run sets up room for all the votes, so it should look at as many.
+    step = max(256, max(CELLS, len(values)) // len(alphas))
+    return sum(part.team.map_rows(sum_run, len(targets), step))

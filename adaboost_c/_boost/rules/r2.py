@@ -80,14 +80,9 @@ class R2(Rule):
         self._normalise(part, 1.0)
 
     def outputs(self, stats: Floats) -> NDArray[Any]:
-        low, high, centre, unit = (
-            self.low / self.unit,
-            self.high / self.unit,
-            self.centre,
-            self.unit,
-        )
-        means = centre + (stats[:, 2] - stats[:, 1]) / stats[:, 0]
-        return (np.minimum(np.maximum(means, low), high) * unit)[:, None]
+        low, high = self.low / self.unit, self.high / self.unit
+        means = self.centre + (stats[:, 2] - stats[:, 1]) / stats[:, 0]
+        return (np.minimum(np.maximum(means, low), high) * self.unit)[:, None]
 
     def from_foreign(self, answers: NDArray[Any]) -> NDArray[Any]:
         return answers[:, None]
