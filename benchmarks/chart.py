@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from .report import figure
 
-TOPICS = ("fit", "predict", "serving")
+TOPICS = ("fit", "fit_scaling", "predict", "serving")
 
 
 def main():
