@@ -243,19 +243,12 @@ cdef inline void sum_wide(
 ) noexcept nogil:
     """Sum the first `count` rows of a list, value by value, and prefetch those that follow."""
     cdef const double *four[4]
-    cdef const double *ahead[4]
-    cdef Py_ssize_t width = rows.width, line, i, j
+    cdef Py_ssize_t width = rows.width, i, j
     memset(sums, 0, width * sizeof(double))
     for i in range(count // 4):
         for j in range(4):
             four[j] = values_of(rows, run[4 * i + j])
-        if 4 * i + WIDE_AHEAD + 4 <= n_listed:
-            for j in range(4):
-                ahead[j] = values_of(rows, run[4 * i + j + WIDE_AHEAD])
-                prefetch(ahead[j] + width - 1)
-            for line in range((width + 6) // 8):
-                for j in range(4):
-                    prefetch(ahead[j] + 8 * line)
+            fetch_values(values_of(rows, run[min(4 * i + j + WIDE_AHEAD, n_listed - 1)]), width)
         add_four_rows(sums, four, width)
     for i in range(count // 4 * 4, count):
         for j in range(width):
