@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -28,10 +29,8 @@ def on_backend(name):
         if FALLBACK_ONLY:
             pytest.skip("ADABOOST_C_BACKEND=python")
         import adaboost_c._kernels.compiled.cpu  # noqa: F401
-    before = _kernels.backend
-    _kernels.switch_to(name)
-    yield name
-    _kernels.switch_to(before)
+    with _kernels.using(name):
+        yield name
 
 
 @pytest.fixture(params=["compiled", "python"])
@@ -53,12 +52,12 @@ def each_kernel_set(compiled):
     widest = cpu.simd()
 
     def switch():
-        _kernels.switch_to("compiled")
+        switched.close()
         for level in cpu.LEVELS[cpu.LEVELS.index(widest) :: -1]:
             cpu.allow_up_to(level)
             yield level
-        _kernels.switch_to("python")
-        yield "python"
+        yield switched.enter_context(_kernels.using("python"))
 
-    yield switch
+    with ExitStack() as switched:
+        yield switch
     cpu.allow_up_to(widest)

@@ -6,6 +6,8 @@ that a service never loads the training kernels.
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -67,8 +69,18 @@ def __getattr__(stage: str) -> ModuleType:
     return module
 
 
-def switch_to(name: str) -> None:
-    """Change the back end, so that one process can compare the two."""
+@contextmanager
+def using(name: str) -> Iterator[str]:
+    """Change the back end for a while, so that one process can compare the two."""
+    before = backend
+    _switch_to(name)
+    try:
+        yield name
+    finally:
+        _switch_to(before)
+
+
+def _switch_to(name: str) -> None:
     global backend
     backend = name
     while _loaded:

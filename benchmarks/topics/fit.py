@@ -117,10 +117,6 @@ def fallback():
     from adaboost_c import _kernels
 
     task = made(10_000, 20)
-    before = _kernels.backend
-    _kernels.switch_to("python")
-    try:
+    with _kernels.using("python"):
         our = fits.time_fit("ours", learners.ours(task, 100, 1, calibration="none"), task)
-    finally:
-        _kernels.switch_to(before)
     yield compare(task, our, fits.scikit_learn(task, 100, 1), target=8)
