@@ -1,6 +1,5 @@
 """A regressor's training error after each round."""
 
-import math
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from .. import _kernels
 from .._data.matrix import Matrix
 from .._data.sparse import by_row
-from .._model.exact import round_for_sums
+from .._model.exact import grid_exponent, round_for_sums
 from .._model.model import Model
 from .._tree.part import Part
 
@@ -32,7 +31,7 @@ def _votes(ensemble: Any, matrix: Matrix) -> tuple[NDArray[Any], NDArray[Any], A
 def _in_steps(alphas: list[float]) -> NDArray[np.int64]:
     """The alphas as a model rounds them, in steps of its grid, and none as 0."""
     total = sum(alphas)
-    steps = np.ldexp(round_for_sums(np.array(alphas), total), 52 - math.frexp(total)[1])
+    steps = np.ldexp(round_for_sums(np.array(alphas), total), -grid_exponent(total))
     return np.maximum(steps, 1).astype(np.int64)
 
 

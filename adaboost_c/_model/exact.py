@@ -23,9 +23,14 @@ DTYPES: dict[str, np.dtype[Any]] = {
 }
 
 
+def grid_exponent(most: float) -> int:
+    """Sums up to twice ``most`` are exact in steps of this power of two."""
+    return math.frexp(most)[1] - 52
+
+
 def round_for_sums(terms: NDArray[np.float64], most: float) -> NDArray[np.float64]:
     """Round to a grid on which sums up to twice ``most`` need no more than 53 bits."""
-    exponent = math.frexp(most)[1] - 52
+    exponent = grid_exponent(most)
     units = np.ldexp(terms, -exponent)
     if not np.count_nonzero(np.rint(units) != units):
         return terms + 0.0

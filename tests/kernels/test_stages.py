@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adaboost_c import _kernels
+from adaboost_c._boost.keep_best import _in_steps
 from adaboost_c._kernels.fallback.median import medians
 
 
@@ -26,3 +27,8 @@ def test_staged_errors_are_those_of_each_median(backend, alphas, distinct, n_row
     for n in range(1, len(alphas) + 1):
         expected = weights @ (medians(votes[:, :n], 1.0 * alphas[:n]) - targets) ** 2
         np.testing.assert_allclose(sums[n - 1], 1 + expected)
+
+
+def test_alphas_reach_the_kernel_in_proportion_and_never_as_zero():
+    """A first vote of no weight would send the search for the median past the last vote."""
+    assert _in_steps([0, 1e-300, 0.25, 3]).tolist() == [1, 1, 2**48, 3 * 2**50]
