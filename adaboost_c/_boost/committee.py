@@ -71,7 +71,7 @@ def read_answers(member: Any, rule: Rule, features: Any, labels: Any) -> NDArray
         answers = np.asarray(member.predict(features), np.float64).ravel()
     else:
         answers = _positions(member, member.predict(features), labels)
-    if len(answers) != n_rows or (answers.dtype.kind == "f" and not np.isfinite(answers).all()):
+    if len(answers) != n_rows or not np.isfinite(answers).all():
         raise ValueError(f"{type(member).__name__} must give one finite answer for each row.")
     return rule.from_foreign(answers)
 

@@ -69,10 +69,10 @@ def test_balanced_takes_equally_many_of_each_class(backend):
     assert len(set(rows)) == len(rows)
 
 
-@pytest.mark.parametrize("spread", [0.01, 1, 10])
-def test_trimming_keeps_the_heaviest_rows(backend, spread):
-    """Weights that differ in their exponents, and only in their fifth digits."""
-    weights = np.exp(spread * np.random.default_rng(0).permutation(1000) / 1000)
+@pytest.mark.parametrize("power", [0.01, 1, 3])
+def test_trimming_keeps_the_heaviest_rows(backend, power):
+    """Weights that differ in their exponents, and only in their later digits."""
+    weights = np.random.default_rng(0).exponential(size=1000) ** power
     heaviest = np.argsort(-weights)
     count = np.searchsorted(weights[heaviest].cumsum(), 0.8 * weights.sum()) + 1
     assert spy_on(weights, weight_trim=0.8)[0].tolist() == sorted(heaviest[:count])

@@ -44,7 +44,8 @@ def _weigh_run(weights: Floats, residuals: Floats, largest: float, loss: Any) ->
 
 def _join(found: list[tuple[float, Floats]]) -> tuple[float, Floats]:
     """The largest residual of several runs of rows, and their squares summed by leaf."""
-    return reduce(lambda a, b: (max(a[0], b[0]), a[1] + b[1]), found)
+    sizes, squares = zip(*found, strict=True)
+    return max(sizes), reduce(np.add, squares)
 
 
 class R2(Rule):
